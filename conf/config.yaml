@@ -1,0 +1,18 @@
+defaults:
+  - _self_
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+task: train
+s: null
+seed: 0
+output_dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
+store_dir: store
+model_dir: null
+
+hydra:
+  run:
+    dir: .
+  sweep:
+    dir: ${output_dir}
+  output_subdir: null

@@ -1,0 +1,1 @@
+"""One search for every model, with guidance and constraints as parts."""

@@ -1,0 +1,1 @@
+"""One thin file for each ``task=``, and the only code that sees Hydra."""

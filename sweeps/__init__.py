@@ -1,0 +1,1 @@
+"""Sweeps, each one command."""
