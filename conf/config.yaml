@@ -1,5 +1,6 @@
 defaults:
   - _self_
+  - logger: wandb
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
