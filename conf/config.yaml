@@ -1,6 +1,8 @@
 defaults:
   - _self_
   - logger: wandb
+  - compare: default
+  - dashboard: default
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 

@@ -30,7 +30,7 @@ def write_report(run: Run) -> None:
             Facts("", facts(run)),
             replace(metrics, title="Metrics"),
             glossary(metrics.header),
-            [*_control(run), *_confusion(run), *_labels(run)],
+            [*_control(run), *confusion_plot(run), *labels_plot(run)],
             list(_curves(run)),
             _replies(run),
             Facts("Provenance", provenance),
@@ -56,7 +56,7 @@ def _control(run: Run) -> Iterator[Plot]:
     )
 
 
-def _confusion(run: Run) -> Iterator[Plot]:
+def confusion_plot(run: Run) -> Iterator[Plot]:
     control = run.metrics.get("control") or {}
     if not control.get("confusion"):
         return
@@ -69,18 +69,21 @@ def _confusion(run: Run) -> Iterator[Plot]:
     )
 
 
-def _labels(run: Run) -> Iterator[Plot]:
+def labels_plot(run: Run) -> Iterator[Plot]:
     if labels := run.metrics.get("labels"):
         yield Plot("Training labels", plots.bar(labels["names"], labels["counts"], "training replies"))
 
 
+def curve(run: Run, key: str, name: str = "") -> plots.Series:
+    rows = [row for row in run.metrics.get("history") or [] if row.get(key) is not None]
+    return plots.Series(name, [row["step"] for row in rows], [row[key] for row in rows])
+
+
 def _curves(run: Run) -> Iterator[Plot]:
     for key, name in CURVES.items():
-        if rows := [row for row in run.metrics.get("history") or [] if row.get(key) is not None]:
-            curve = plots.Series("", [row["step"] for row in rows], [row[key] for row in rows])
-            lowest = min(rows, key=lambda row: row[key])
-            caption = f"Lowest: {lowest[key]:,.2f}, at step {lowest['step']:,}."
-            yield Plot(name, plots.line([curve], "step", name.lower()), caption)
+        if (series := curve(run, key)).x:
+            lowest, step = min(zip(series.y, series.x, strict=True))
+            yield Plot(name, plots.line([series], "step", name.lower()), f"Lowest: {lowest:,.2f}, at step {step:,}.")
 
 
 def _replies(run: Run) -> Table:

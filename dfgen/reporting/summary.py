@@ -1,6 +1,5 @@
 """What one run found, as tables and lines: printed when a job ends, and reused by its report and by W&B."""
 
-import json
 from typing import Any
 
 from rich.console import Console
@@ -8,6 +7,7 @@ from rich.console import Console
 from dfgen.evaluation.runs import Run
 from dfgen.reporting.columns import COLUMNS, show_s
 from dfgen.reporting.escaping import printable
+from dfgen.reporting.names import as_override
 from dfgen.reporting.tables import Table
 
 REPORT = "report.html"
@@ -62,11 +62,7 @@ def facts(run: Run) -> dict[str, str]:
 
 
 def show_settings(settings: dict[str, Any]) -> str:
-    """As they would be typed on the command line."""
-    return " ".join(
-        f"{key}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for key, value in settings.items()
-    )
+    return " ".join(as_override(key, value) for key, value in settings.items())
 
 
 def replies_by_post(run: Run, posts: int) -> list[tuple[dict[str, Any], ...]]:

@@ -18,7 +18,7 @@ from dfgen.reporting.escaping import for_latex, for_markdown, for_spreadsheet, p
 
 MISSING = "–"
 
-_FIGURE = re.compile(rf"[-+<]?\d[-+\d.,/%e±↑↓*† ]*|[-{MISSING}]?")
+_FIGURE = re.compile(rf"[-+<]?\d[-+\d.,/%e±↑↓*() ]*|[-{MISSING}]?")
 _GAP = 2  # between columns on a terminal
 _NARROWEST_TEXT = 24  # longer text wraps when room is short
 

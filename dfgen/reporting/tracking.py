@@ -19,7 +19,6 @@ from dfgen.reporting.tables import MISSING, Table
 
 BEST = "best_dev_perplexity"
 CURVES = ("train_loss", "dev_perplexity", "tokens_per_s")
-MODES = ("offline", "online", "disabled")
 POLL_SECONDS = 1.0
 
 
@@ -27,6 +26,8 @@ POLL_SECONDS = 1.0
 def session(mode: str, folder: Path | None = None) -> Iterator[Any]:
     """Yield the wandb module: silent, sending no error reports, and logged in if online. W&B takes these settings
     from the environment alone, so they stand there for the length of the block."""
+    if mode not in ("offline", "online"):
+        raise InputError(f"logger.mode={mode} is unknown. Choose offline or online, or turn W&B off with logger=none")
     wanted = {"WANDB_MODE": mode, "WANDB_SILENT": "true", "WANDB_ERROR_REPORTING": "false"}
     if folder:  # tables would otherwise wait for `wandb sync` in the home folder
         wanted |= {"WANDB_DATA_DIR": str(folder / "wandb"), "WANDB_CACHE_DIR": str(folder / "wandb" / "cache")}
@@ -59,8 +60,6 @@ class Tracker:
     def __init__(
         self, settings: dict[str, Any], config: dict[str, Any], folder: Path, name: str, group: str | None = None
     ) -> None:
-        if settings["mode"] not in MODES:
-            raise InputError(f"logger.mode={settings['mode']} is unknown. Choose from: {', '.join(MODES)}")
         posts = settings.get("posts", 0)
         if type(posts) is not int or posts < 0:
             raise InputError(f"logger.posts={posts} must be a whole number, 0 or more")
