@@ -30,8 +30,7 @@ def write_comparison_report(board: Leaderboard, folder: Path) -> None:
             glossary(table.header),
             list(_bars(board)),
             list(_against_s(board)),
-            list(_confusions(board)),
-            [*_learning(board), *_labels(board)],
+            [*_confusions(board), *_learning(board), *_labels(board)],
             *_replies(board),
             _runs(board),
         ],
@@ -83,11 +82,11 @@ def _labels(board: Leaderboard) -> Iterator[Plot]:
 
 def _replies(board: Leaderboard) -> Iterator[Table]:
     """Found by post, since a gold row lacks the posts that have no class."""
-    first = board.reference.row
-    references = {row["post"]: row["reference"] for row in first.run.replies(first.s)[:POSTS]}
-    replies = [{row["post"]: row["reply"] for row in entry.row.run.replies(entry.row.s)} for entry in board.entries]
-    for start in range(0, len(references), POSTS_ABREAST):
-        posts = list(references)[start : start + POSTS_ABREAST]
+    references = _by_post(board.reference, "reference")
+    replies = [_by_post(entry, "reply") for entry in board.entries]
+    shown = list(references)[:POSTS]
+    for start in range(0, len(shown), POSTS_ABREAST):
+        posts = shown[start : start + POSTS_ABREAST]
         rows = [
             [entry.name, show_s(entry.row.s), *(own.get(post, MISSING) for post in posts)]
             for entry, own in zip(board.entries, replies, strict=True)
@@ -95,6 +94,14 @@ def _replies(board: Leaderboard) -> Iterator[Table]:
         rows.append(["Human", MISSING, *(references[post] for post in posts)])
         title = f"Replies to test posts {start + 1} to {start + len(posts)}"
         yield Table(title, ["Model", "s", *posts], rows, "Unpicked, from each system's first seed.", keys=2)
+
+
+def _by_post(entry: Entry, field: str) -> dict[str, str]:
+    """A post with several references keeps its first."""
+    texts: dict[str, str] = {}
+    for row in entry.row.run.replies(entry.row.s):
+        texts.setdefault(row["post"], row[field])
+    return texts
 
 
 def _runs(board: Leaderboard) -> Table:
