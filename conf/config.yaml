@@ -3,6 +3,8 @@ defaults:
   - logger: wandb
   - compare: default
   - dashboard: default
+  - human_eval: default
+  - classifier: default
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
