@@ -1,0 +1,1 @@
+"""Speed and memory, measured through the real command lines on Linux: ``python -m benchmarks --help``."""

@@ -1,0 +1,146 @@
+"""dfgen against Eole: the same data, batch sizes and widths, one command at a time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from safetensors import safe_open
+
+from benchmarks import corpus, ours
+from benchmarks.command import BenchmarkError, Measurement
+from benchmarks.eole import Eole
+from benchmarks.table import print_table
+from benchmarks.workload import DECODE_BATCH, DECODE_WORDS, TRAIN_BATCH, TRAIN_PAIRS, WARM_UP_STEPS, WIDTH, Training
+from dfgen.files import read_json, write_json
+
+EOLE_STEPS, EXACT_STEPS, SAMPLED_STEPS = 50, 60, 200
+TIMED_BATCHES = {1: 96, 10: 8}  # by beam: several seconds' work for the faster side, since start-up varies
+
+
+@dataclass(frozen=True)
+class Decoding:
+    replies_per_s: float  # start-up taken out
+    whole_replies_per_s: float  # start-up left in
+    peak_gb: float
+
+
+def run(work: Path, executable: Path, only: str | None) -> None:
+    peers = [Eole(executable), Eole(executable, huge_pages=True)]
+    record = work / "models.json"
+    if only != "decode":
+        write_json(record, _compare_training(work, peers))
+    elif not record.exists():
+        write_json(record, _train_briefly(work, peers[-1]))
+    if only != "train":
+        their_model, our_model = map(Path, read_json(record))
+        for beam in TIMED_BATCHES:
+            _compare_decoding(work, peers, their_model, our_model, beam)
+
+
+def _compare_training(work: Path, peers: list[Eole]) -> list[str]:
+    """Print the table, and return Eole's model folder and ours."""
+    pairs = corpus.spaced_pairs(TRAIN_PAIRS)
+    data = corpus.write_splits(work / "spaced", pairs)
+    exact = _train(data, work, f"trainer.max_steps={EXACT_STEPS}", "loss.negatives=null")
+    sampled = _train(data, work, f"trainer.max_steps={SAMPLED_STEPS}")
+    theirs = {peer.name: peer.train(pairs, EOLE_STEPS, work / "eole") for peer in peers}
+    print_table(
+        f"Training: {corpus.VOCABULARY:,} words a side, {WIDTH} wide, batches of {TRAIN_BATCH} pairs, Adam.",
+        ["System", "Reply tokens/s", *(f"Against {name}" for name in theirs), "Peak memory, GB"],
+        (
+            [
+                name,
+                f"{result.tokens_per_s:,.0f}",
+                *(f"{result.tokens_per_s / base.tokens_per_s:.2f}x" for base in theirs.values()),
+                f"{result.peak_gb:.2f}",
+            ]
+            for name, result in {**theirs, "dfgen, exact softmax": exact, "dfgen, sampled softmax": sampled}.items()
+        ),
+    )
+    return [str(theirs[peers[-1].name].model_dir), str(sampled.model_dir)]
+
+
+def _train_briefly(work: Path, peer: Eole) -> list[str]:
+    """Models of the right size to decode with. Replies have a fixed length, so the weights matter little."""
+    pairs = corpus.spaced_pairs(TRAIN_PAIRS)
+    steps = WARM_UP_STEPS + 2
+    sampled = _train(corpus.write_splits(work / "spaced", pairs), work, f"trainer.max_steps={steps}")
+    return [str(peer.train(pairs, steps, work / "eole").model_dir), str(sampled.model_dir)]
+
+
+def _train(data: Path, work: Path, *overrides: str) -> Training:
+    measurement, metrics = ours.train(data, work, *overrides)
+    model_dir = Path(metrics["model_dir"])
+    _check_vocabulary(model_dir)
+    return Training(metrics["train_tokens_per_s"], measurement.peak_gb, model_dir)
+
+
+def _check_vocabulary(model_dir: Path) -> None:
+    """A vocabulary that the data left short would make dfgen's work lighter than Eole's."""
+    sides = [0]
+    for path in model_dir.glob("*.safetensors"):
+        with safe_open(path, "numpy") as weights:
+            sides += [side for name in weights.keys() for side in weights.get_slice(name).get_shape()]  # noqa: SIM118
+    smallest = min((side for side in sides if side > 20 * WIDTH), default=0)  # no layer is this wide: it counts words
+    if smallest < 0.99 * corpus.VOCABULARY:
+        raise BenchmarkError(f"{model_dir} has a vocabulary of {smallest:,} words, not {corpus.VOCABULARY:,}")
+
+
+def _compare_decoding(work: Path, peers: list[Eole], their_model: Path, our_model: Path, beam: int) -> None:
+    posts = [post for post, _ in corpus.spaced_pairs((1 + TIMED_BATCHES[beam]) * DECODE_BATCH, seed=3)]
+    settings = [
+        "s=0.5",
+        f"decode.beam={beam}",
+        f"decode.min_words={DECODE_WORDS}",
+        f"decode.max_words={DECODE_WORDS}",
+        f"decode.batch_size={DECODE_BATCH}",
+    ]
+    plain = time_decoding(lambda path: ours.generate(our_model, path, "decode=plain", *settings), posts, work)
+    guided = time_decoding(lambda path: ours.generate(our_model, path, *settings), posts, work)
+    theirs = {peer.name: time_decoding(partial(peer.decode, their_model, beam), posts, work) for peer in peers}
+    print_table(
+        f"Decoding, {'greedy' if beam == 1 else f'beam {beam}'}: {len(posts):,} posts in batches of {DECODE_BATCH}, "
+        f"replies of {DECODE_WORDS} words.",
+        [
+            "System",
+            "Replies/s",
+            *(f"Against {name}" for name in theirs),
+            "Cost against plain",
+            "With start-up, replies/s",
+            "Peak memory, GB",
+        ],
+        (
+            [
+                name,
+                f"{result.replies_per_s:,.1f}",
+                *(f"{result.replies_per_s / base.replies_per_s:.2f}x" for base in theirs.values()),
+                f"{plain.replies_per_s / result.replies_per_s:.2f}x" if result is guided else "",
+                f"{result.whole_replies_per_s:,.1f}",
+                f"{result.peak_gb:.2f}",
+            ]
+            for name, result in {**theirs, "dfgen, plain": plain, "dfgen, guidance and band": guided}.items()
+        ),
+    )
+
+
+def time_decoding(decode: Callable[[Path], Measurement], posts: list[str], work: Path) -> Decoding:
+    """Start-up and the first batch drop out of the difference between all the posts and one batch of them.
+
+    The long run goes first, so that a cold disk cache can only lower the rate.
+    """
+    long, short = (_decode_checked(decode, some, work) for some in (posts, posts[:DECODE_BATCH]))
+    if long.seconds <= short.seconds:
+        raise BenchmarkError("One batch took as long as all the posts: the machine is too busy to time anything")
+    rate = (len(posts) - DECODE_BATCH) / (long.seconds - short.seconds)
+    return Decoding(rate, len(posts) / long.seconds, long.peak_gb)
+
+
+def _decode_checked(decode: Callable[[Path], Measurement], posts: list[str], work: Path) -> Measurement:
+    measurement = decode(corpus.write_lines(work / "posts.txt", posts))
+    lengths = [len(reply.split()) for reply in measurement.stdout.splitlines()]
+    if lengths != [DECODE_WORDS] * len(posts):
+        raise BenchmarkError(
+            f"Wanted {len(posts)} replies of {DECODE_WORDS} words; got {len(lengths)}, of {sorted(set(lengths))} words"
+        )
+    return measurement
