@@ -98,6 +98,7 @@ def requests(monkeypatch):
 
 def test_a_run_holds_config_curves_metrics_and_replies(tmp_path, home, requests, capfd):
     run, environment = make_run(tmp_path / "job", text="嗨"), dict(os.environ)
+    hooks = sys.exit, sys.excepthook
     with Tracker(OFFLINE | {"posts": 2}, {"task": "train", "size": {"hidden": 8}}, run.folder, "one", "sweep") as t:
         t.log_run(run)
         t.log_table(Table("T", ["Model", "s", "BLEU", "Average"], [["a", "1", "-1.5", "1 ± 2"]], keys=2))
@@ -113,7 +114,7 @@ def test_a_run_holds_config_curves_metrics_and_replies(tmp_path, home, requests,
     assert [row[1:3] for row in logged.table("replies")] == [[f"{s:g}", "嗨"] for s in LEVELS] * 2
     assert logged.table("table") == [["a", "1", -1.5, "1 ± 2"]]
     assert capfd.readouterr() == ("", "")
-    assert dict(os.environ) == environment
+    assert dict(os.environ) == environment and (sys.exit, sys.excepthook) == hooks
     assert not requests and not list(home.iterdir())
 
 

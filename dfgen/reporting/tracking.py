@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -34,6 +35,8 @@ def session(mode: str, folder: Path | None = None) -> Iterator[Any]:
     before = {name: os.environ.get(name) for name in [*wanted, "WANDB_SERVICE"]}
     with ExitStack() as stack:
         stack.callback(_set_environment, before)
+        for hook in ("exit", "excepthook"):  # each run wraps them, and never unwraps them
+            stack.callback(setattr, sys, hook, getattr(sys, hook))
         os.environ.update(wanted)
         import wandb
 
