@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from dfgen.classifier.network import Network
 from dfgen.classifier.text import normalise
 from dfgen.errors import InputError
+from dfgen.progress import console
 
 try:
     from tokenizers import Tokenizer
@@ -69,10 +70,14 @@ class Encoder(Network):
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Without the library's report of the pretraining heads that it leaves out."""
-    verbosity = logging.get_verbosity()
+    """Without the library's report of the pretraining heads that it leaves out; its bars only on a terminal."""
+    verbosity, hide_bars = logging.get_verbosity(), logging.is_progress_bar_enabled() and not console.is_terminal
+    if hide_bars:
+        logging.disable_progress_bar()
     logging.set_verbosity_error()
     try:
         yield
     finally:
         logging.set_verbosity(verbosity)
+        if hide_bars:
+            logging.enable_progress_bar()

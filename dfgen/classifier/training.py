@@ -41,6 +41,7 @@ def unseen(sentences: Sentences, train: Sentences) -> Sentences:
     return [(text, name) for text, name in sentences if tuple(tokenise(text)) not in seen]
 
 
+@torch.enable_grad()
 def fit(network: Network, classes: list[str], train: Sentences, dev: Sentences, settings: Settings) -> None:
     """Train, and leave the network as it was after the epoch that did best on ``dev``."""
     rows, targets = _encode(network, classes, train)
