@@ -22,7 +22,7 @@ from dfgen.tasks.job import Job
 from dfgen.training.store import Store
 
 DEFAULTS = yaml.safe_load((Path(__file__).parents[1] / "conf/classifier/default.yaml").read_text(encoding="utf-8"))
-SMALL = DEFAULTS | {"encoding": "utf-8", "embedding_size": 32, "hidden_size": 32}
+SMALL = DEFAULTS | {"encoding": "utf-8", "embedding_size": 32, "hidden_size": 32, "min_steps": 100}
 BRIEF = SMALL | {"max_steps": 3}
 CUES = {"anger": ["气死", "furious"], "happiness": ["开心", "glad"], "sadness": ["难过", "sad"]}
 FILLERS = ["今天", "我", "真的", "你", "下雨", "了", "so", "today", "，"]
@@ -187,6 +187,14 @@ def test_the_best_epoch_is_kept(store, monkeypatch):
     kept = obtain_classifier(store, labelled(200), SMALL, "a judge", wrong)
     *epochs, _ = scores  # the last score is the kept network's
     assert kept.accuracy == max(epochs) > epochs[-1]
+
+
+def test_warns_when_it_has_learned_nothing(store, monkeypatch):
+    warnings = []
+    monkeypatch.setattr(sources.log, "warning", lambda message, *values: warnings.append(message % values))
+    obtain_classifier(store, labelled(200), SMALL, "a good judge")
+    obtain_classifier(store, [("嗯", name) for _, name in labelled(40)], BRIEF, "a poor judge")
+    assert len(warnings) == 1 and "a poor judge" in warnings[0]
 
 
 def test_max_steps_caps_the_work(store, monkeypatch):

@@ -7,7 +7,7 @@ hidden_size: 96 # of the Bi-LSTM, each way
 dropout: 0.5 # of the Bi-LSTM
 learning_rate: null # null: 0.005 for the Bi-LSTM, 0.00003 for an encoder
 epochs: 5 # passes over the sentences; the best on the held-out part is kept
-min_steps: 100 # at least, however few the sentences
+min_steps: 200 # at least, however few the sentences
 max_steps: 3500 # at most, however many
 batch_tokens: 1024 # tokens a step, padding included
 max_length: 128 # tokens read of each text

@@ -4,6 +4,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from dfgen.classifier.bilstm import BiLSTM
 from dfgen.classifier.classifier import FILES, FORMAT, Classifier
 from dfgen.classifier.network import Network, best_device, private_rng
@@ -41,7 +43,10 @@ def obtain_classifier(
         Classifier(folder, classes, confusion, network).save()
 
     key = {"format": FORMAT, "sentences": fingerprint([sentences, dev or []]), "settings": checked.key()}
-    return Classifier.load(store.obtain("classifiers", key, build, about))
+    classifier = Classifier.load(store.obtain("classifiers", key, build, about))
+    if np.trace(classifier.held_out) <= np.sum(classifier.held_out, axis=1).max():
+        log.warning("Always guessing the commonest class does as well as %s. It needs more sentences or steps", about)
+    return classifier
 
 
 def open_classifier(store: Store, path: Path, settings: dict[str, Any]) -> Classifier:
