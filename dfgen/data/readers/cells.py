@@ -5,6 +5,10 @@ import math
 from typing import Any
 
 
+class Nested(str):
+    """An array or object, written as JSON."""
+
+
 def cell_text(value: Any) -> str:
     match value:
         case str():
@@ -15,7 +19,9 @@ def cell_text(value: Any) -> str:
             return ""
         case float() if value.is_integer():
             return str(int(value))
-        case bool() | list() | dict():
-            return json.dumps(value, ensure_ascii=False, default=str)
+        case bool():
+            return str(value).lower()
+        case list() | dict():
+            return Nested(json.dumps(value, ensure_ascii=False, default=str))
         case _:
             return str(value)

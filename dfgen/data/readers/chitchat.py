@@ -1,4 +1,4 @@
-"""The Chit-Chat Challenge corpus, by BYU's Perception, Control, and Cognition Laboratory (MIT licence)."""
+"""The Chit-Chat Challenge corpus, by BYU's Perception, Control & Cognition lab (MIT licence)."""
 
 import re
 from collections import Counter

@@ -12,7 +12,7 @@ from dfgen.errors import InputError
 from dfgen.progress import log
 
 USUAL_NAMES = {  # for each role, the best first
-    "post": "post input question prompt query instruction source src context message q 问题 问 帖子 上文 输入",
+    "post": "post instruction input question prompt query source src context message q 问题 问 帖子 上文 输入",
     "reply": "reply output answer response completion target tgt comment a 回复 回答 答案 答 评论 下文 输出",
     "label": "reply_emotion response_emotion reply_label emotion label class category sentiment emotion_id label_id "
     "情绪 情感 标签 类别",
@@ -41,7 +41,7 @@ class Table:
         """The rows under the header, each as wide as it is."""
         header, width = self.header, len(self.header)
         ragged = self.path.suffix.lower() in {".xlsx", ".xlsm"}  # a sheet's cells cannot shift
-        needed = 1 + max(place for role, place in self.columns.items() if role != "label")
+        needed = 1 + max(self.columns.values())
         for number, cells in self.body:
             if len(cells) != width:
                 if not ragged and (len(cells) < needed or any(map(str.strip, cells[width:]))):
@@ -80,7 +80,7 @@ def find_table(
             if suffice(columns) and named.keys() <= columns.keys():
                 _check_unique(path, number, cells, columns)
                 if index:
-                    log.info("%s: the header is on line %d; what stands above it is not read", path, number)
+                    log.info("%s: skipped %d rows of titles above the header", path, index)
                 if len(sheets) > 1:
                     log.info("%s: reading only %r, of %s", path, sheet, ", ".join(map(repr, sheets)))
                 return Table(path, cells, columns, chain(top[index + 1 :], rows))

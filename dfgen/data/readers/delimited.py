@@ -20,24 +20,22 @@ _UNFINISHED_ROW = re.compile(rf'(?:{_CELL}\t)*+"(?:[^"]|"")*+')
 def delimited_rows(path: Path, encoding: str) -> Iterator[tuple[int, list[str]]]:
     lines = read_lines(path, encoding)
     sample = list(islice(lines, _SAMPLE_LINES))
-    delimiters = ",;\t|" if suffix(path) == ".csv" else "\t,;|"  # the first wins a tie
-    delimiter = max(delimiters, key=lambda candidate: _even_rows(sample, candidate))
+    if suffix(path) != ".csv" and any("\t" in line for line in sample):
+        delimiter = "\t"
+    else:
+        delimiter = max(",;\t|", key=lambda candidate: _evenness(sample, candidate))
     if delimiter == "\t":
         return _tab_rows(chain(sample, lines))
     return _csv_rows(path, chain(sample, lines), delimiter)
 
 
-def _even_rows(sample: list[str], delimiter: str) -> int:
-    """How many rows this delimiter cuts into one and the same number of cells."""
-    rows = (cells for _, cells in _tab_rows(iter(sample))) if delimiter == "\t" else _lenient_rows(sample, delimiter)
+def _evenness(sample: list[str], delimiter: str) -> float:
+    """The share of the rows that this delimiter cuts into one and the same number of cells."""
     widths: Counter[int] = Counter()
     with suppress(csv.Error):
-        widths.update(len(cells) for cells in rows if len(cells) > 1)
-    return widths.total() if delimiter == "\t" else max(widths.values(), default=0)  # prose has commas, but no tabs
-
-
-def _lenient_rows(lines: list[str], delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        for cells in csv.reader(sample, delimiter=delimiter, skipinitialspace=True):
+            widths[len(cells)] += 1
+    return max((count / widths.total() for width, count in widths.items() if width > 1), default=0)
 
 
 def _csv_rows(path: Path, lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:

@@ -44,8 +44,9 @@ def _unwrapped(document: dict[str, Any], lists: dict[str, list[Any]]) -> list[An
     """The items of ``{"data": [...]}``, of a table saved column by column, or of a lone record."""
     if len(lists) == 1 and "messages" not in lists:
         return next(iter(lists.values()))
-    if len(lists) == len(document) > 1 and len(set(map(len, lists.values()))) == 1:
-        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+    columns = [dict(enumerate(value)) if isinstance(value, list) else value for value in document.values()]
+    if len(columns) > 1 and all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
+        return [{name: column[row] for name, column in zip(document, columns, strict=True)} for row in columns[0]]
     return [document]
 
 
@@ -60,8 +61,7 @@ def _parse(path: Path, text: str, first_line: int = 1) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"{path}, line {first_line + error.lineno - 1}: not JSON, or cut short ({error.msg})"
-        ) from None
+        place = f"{path}, line {first_line + error.lineno - 1}, column {error.colno}"
+        raise InputError(f"{place}: not JSON, or cut short ({error.msg})") from None
     except (ValueError, RecursionError):
         raise InputError(f"{path}, line {first_line}: JSON that nests too deeply, or a number too long") from None

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from dfgen.data.pairs import Corpus, Pair, SplitName
@@ -9,7 +10,7 @@ from dfgen.data.readers.checks import checked
 from dfgen.data.readers.dailydialog import DailyDialog, dialogue_files
 from dfgen.data.readers.folders import split_files
 from dfgen.data.readers.labels import EMOTIONS, Labels, class_names, emotions_if_they_fit
-from dfgen.data.readers.layouts import Part, read_parts
+from dfgen.data.readers.layouts import read_parts
 from dfgen.data.readers.lines import existing
 from dfgen.data.readers.segments import with_characters_joined
 from dfgen.data.readers.stc import Stc, aligned_files
@@ -41,12 +42,10 @@ class File:
         self.splits: dict[Path, SplitName | None] = {}
         if dialogue_files(self.path):
             self.release = DailyDialog(self.path, self.encoding)
-        elif not self.path.is_dir():
-            self.splits = {self.path: None}
         elif aligned_files(self.path):
             self.release = Stc(self.path, self.encoding)
         else:
-            self.splits = split_files(self.path)
+            self.splits = split_files(self.path) if self.path.is_dir() else {self.path: None}
 
     def files(self) -> list[Path]:
         return self.release.files() if self.release else list(self.splits)
@@ -55,28 +54,24 @@ class File:
         return self.release.pairs(dropped) if self.release else self._pairs(dropped)
 
     def _pairs(self, dropped: Counter[str]) -> Iterator[Pair]:
-        labels = Labels(self._classes, limited="label" in self.named)
+        labels = cache(lambda ids: Labels(lambda: self._classes(ids), limited="label" in self.named))
         for path, split in self.splits.items():
-            empty = True
+            empty, before = True, dropped.copy()
             for part in read_parts(path, self.encoding, self.named, split, dropped):
-                pairs = with_characters_joined(checked(path, part.found, dropped, labels))
+                pairs = with_characters_joined(checked(path, part.found, dropped, labels(part.ids)))
                 if first := next(pairs, None):
                     empty = False
                     yield first
                     yield from pairs
             if empty:
-                raise InputError(f"{path}: the file holds no pair of a post and a reply")
+                reasons = "".join(f"; {reason}: {count:,}" for reason, count in (dropped - before).items())
+                raise InputError(f"{path}: the file holds no pairs{reasons}")
 
-    def _classes(self) -> Sequence[str]:
+    def _classes(self, ids: str) -> Sequence[str]:
         """The names behind numeric labels. Telling them from an emotion column takes a pass of its own."""
         if self.classes is not None:
             return self.classes
-        parts = [part for path in self.splits for part in read_parts(path, self.encoding, self.named, None, Counter())]
-        return _usual_classes(parts)
-
-
-def _usual_classes(parts: list[Part]) -> Sequence[str]:
-    if any(part.labels == "ec" for part in parts):
-        return EMOTIONS
-    labelled = (found[2:4] for part in parts if part.labels == "emotion" for found in part.found)
-    return emotions_if_they_fit(labelled)
+        if ids != "emotion":
+            return EMOTIONS if ids == "ec" else ()
+        parts = (part for path in self.splits for part in read_parts(path, self.encoding, self.named, None, Counter()))
+        return emotions_if_they_fit(found[2:4] for part in parts for found in part.found)

@@ -1,6 +1,8 @@
 """Labels as people write them, in one form: class names in lower case, and numbers."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -12,6 +14,9 @@ from dfgen.errors import InputError
 from dfgen.progress import log
 
 EMOTIONS = ("other", "like", "sadness", "disgust", "anger", "happiness")  # by their ids in NLPCC 2017's corpus
+
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}
+_THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
 class Labels:
@@ -32,6 +37,8 @@ class Labels:
                 raise error_at(path, number, f"label {label}, but the ids of the classes are 0 to {len(classes) - 1}")
             label = classes[int(label)]
         elif label and self._limited and not is_number(label):
+            if _THOUSANDS_OR_DECIMALS.fullmatch(label):
+                raise error_at(path, number, f"label {label} could be {label.replace(',', '')} or a decimal fraction")
             self._names.add(label)
             if len(self._names) > MAX_CLASSES:
                 raise error_at(path, number, f"{label[:30]!r} is one class more than the limit of {MAX_CLASSES}")
@@ -41,10 +48,14 @@ class Labels:
 
 
 def plain_label(cell: str) -> str | None:
-    """`` Anger`` is ``anger``, ``3.0`` is ``3`` and ``0.250`` is ``0.25``."""
+    """`` Anger.`` is ``anger``, ``3.0`` is ``3``, and ``0.250`` and ``0,25`` are ``0.25``."""
     label = " ".join(cell.split()).casefold()
+    if (word := label.removesuffix(".")).isalnum():
+        label = unicodedata.normalize("NFKC", word)  # full-width letters and digits
+    elif re.fullmatch(r"-?\d+,\d+", label) and not _THOUSANDS_OR_DECIMALS.fullmatch(label):
+        label = label.replace(",", ".")
     if not is_number(label):
-        return label or None
+        return None if label in _MISSING else label
     value = float(label)
     return str(int(value)) if value.is_integer() else repr(value)
 
@@ -58,11 +69,11 @@ def is_number(label: str) -> bool:
 
 def class_names(classes: Sequence[object]) -> list[str]:
     """The value of ``dataset.classes``, checked."""
-    if not isinstance(classes, list | tuple) or not all(name is not None and str(name).strip() for name in classes):
+    if not isinstance(classes, list | tuple) or not all(plain_label(str(name)) for name in classes):
         raise InputError("dataset.classes is a list of names, for the ids 0, 1, ...: dataset.classes=[calm,angry]")
     if len(classes) > MAX_CLASSES:
         raise InputError(f"dataset.classes has {len(classes)} names; the limit is {MAX_CLASSES}")
-    return [" ".join(str(name).split()).casefold() for name in classes]
+    return [str(plain_label(str(name))) for name in classes]
 
 
 def emotions_if_they_fit(labelled: Iterable[tuple[str, str]]) -> Sequence[str]:

@@ -1,13 +1,15 @@
 """Which layout a file has, and the pairs in it."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from dfgen.data.pairs import SplitName
+from dfgen.data.readers.cells import Nested
 from dfgen.data.readers.checks import Found
 from dfgen.data.readers.columns import Columns, Named, Table, find_columns, find_table
 from dfgen.data.readers.dialogues import Message, dialogue_pairs, json_messages, paragraph_pairs
@@ -19,7 +21,7 @@ from dfgen.data.readers.tables import read_rows, read_sheets, record_rows
 from dfgen.errors import InputError
 from dfgen.progress import log
 
-_WANTED = "post and reply. Name them: dataset.post=NAME dataset.reply=NAME"
+_WANTED = "post and reply. Name them (dataset.post=NAME dataset.reply=NAME), or add a header"
 _TABLE_SUFFIXES = {".csv", ".xlsx", ".xlsm", ".parquet"}
 
 
@@ -27,7 +29,7 @@ class Part(NamedTuple):
     """A file, or one split of a file that holds several."""
 
     found: Iterator[Found]
-    labels: str = ""  # "ec": NLPCC's emotion ids. "emotion": a column of that name, which may hold them
+    ids: Literal["ec", "emotion", ""] = ""  # NLPCC's emotion ids, or an emotion column that may hold them
 
 
 def read_parts(path: Path, encoding: str, named: Named, split: SplitName | None, dropped: Counter[str]) -> list[Part]:
@@ -56,16 +58,16 @@ def _headless_part(path: Path, encoding: str, split: SplitName | None, dropped: 
     lines = [line for line in islice(read_lines(path, encoding), 100) if line.strip()]
     tabbed = sum("\t" in line.strip() for line in lines) > len(lines) / 2
     for line in lines[:20]:
-        cells = line.replace('"', "").replace(",", "\t").replace(";", "\t").replace("|", "\t").split("\t")
+        cells = re.split("[\t,;|]", line.replace('"', ""))
         if len(cells) > 1 and _hold_pairs(find_columns(cells, {})):
             return None
     if not tabbed:
         return None if suffix(path) == ".tsv" else Part(paragraph_pairs(path, encoding, split, dropped))
     rows = read_rows(path, encoding)
-    first = next(rows)
-    if len(first[1]) < 2 or any(map(str.strip, first[1][2:])) or find_columns(first[1], {}).keys() - {"post", "reply"}:
+    number, cells = first = next(rows)
+    if len(cells) < 2 or any(map(str.strip, cells[2:])) or find_columns(cells, {}):
         return None
-    log.info("%s: no header, so each line is a post, a TAB and a reply", path)
+    log.info("%s: no header, so line %d (%r) is the first post and reply", path, number, "\t".join(cells)[:40])
     table = Table(path, ["post", "reply"], {"post": 0, "reply": 1}, chain([first], rows))
     return Part(_row_pairs(table, split))
 
@@ -84,6 +86,9 @@ def _json_part(path: Path, items: Items, named: Named, split: SplitName | None, 
 def _table_part(table: Table, named: Named, split: SplitName | None, dropped: Counter[str]) -> Part:
     if {"post", "reply"} <= table.columns.keys() and "text" not in named:
         found = _row_pairs(table, split)
+        if sum(map(bool, table.header)) > 2 + len({"label", "conversation"} & table.columns.keys()):
+            post, reply = (table.header[table.columns[role]] for role in ("post", "reply"))
+            log.info("%s: reading posts from %r and replies from %r", table.path, post, reply)
     elif _hold_utterances(table.columns):
         found = _utterance_pairs(table, split, dropped)
     else:
@@ -96,6 +101,8 @@ def _row_pairs(table: Table, split: SplitName | None) -> Iterator[Found]:
     post, reply = table.columns["post"], table.columns["reply"]
     label, conversation = table.columns.get("label"), table.columns.get("conversation")
     for number, cells in table.rows():
+        if isinstance(cells[post], Nested) or isinstance(cells[reply], Nested):
+            raise error_at(table.path, number, "the post or the reply is an array or an object, not text")
         yield (
             number,
             cells[post],
@@ -129,6 +136,7 @@ def _chat_pairs(table: Table, named: Named, split: SplitName | None, dropped: Co
         try:
             turns = json.loads(cells[messages] or "[]")
         except (ValueError, RecursionError):
-            raise error_at(table.path, number, f"{table.header[messages]!r} is not a JSON array of turns") from None
+            cause = f"{table.header[messages]!r} is not a JSON array of turns, and there is no {_WANTED}"
+            raise error_at(table.path, number, cause) from None
         dialogue = json_messages(table.path, number, turns, named, "" if label is None else cells[label])
         yield from dialogue_pairs(dialogue, count, split, dropped)

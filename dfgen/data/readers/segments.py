@@ -18,8 +18,8 @@ def with_characters_joined(pairs: Iterator[Pair]) -> Iterator[Pair]:
     chinese = [text for pair in sample for text in pair[:2] if len(text) > 1 and CHINESE.search(text)]
     if len(chinese) < len(sample) / 2 or sum(not _WORD.search(text) for text in chinese) <= 0.9 * len(chinese):
         return chain(sample, pairs)
-    return (Pair(_joined(post), _joined(reply), *rest) for post, reply, *rest in chain(sample, pairs))
+    return (Pair(_joined(pair.post), _joined(pair.reply), *pair[2:]) for pair in chain(sample, pairs))
 
 
 def _joined(text: str) -> str:
-    return text if _WORD.search(text) else text.replace(" ", "")
+    return text if _WORD.search(text) else "".join(text.split())

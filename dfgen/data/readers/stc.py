@@ -9,22 +9,23 @@ from pathlib import Path
 from dfgen.data.pairs import Pair, SplitName
 from dfgen.data.readers.checks import Found, checked
 from dfgen.data.readers.folders import split_of, visible_files
-from dfgen.data.readers.lines import error_at, existing, read_lines
+from dfgen.data.readers.lines import error_at, existing, read_lines, suffix
 from dfgen.data.readers.segments import with_characters_joined
 from dfgen.errors import InputError
 
 _POSTS = re.compile(r"(?<![a-z])(?:posts?|src|source|questions?|query)(?![a-z])")
 _REPLIES = re.compile(r"(?<![a-z])(?:responses?|reply|replies|cmnt|comments?|tgt|target|answers?)(?![a-z])")
+_NOT_LINES = {".csv", ".json", ".jsonl", ".xlsx", ".parquet"}
 _WANTED = "a folder with two line-aligned files, such as stc_weibo_train_post and stc_weibo_train_response"
 
 
 class Stc:
     def __init__(self, path: str | Path | None = None, encoding: str = "utf-8") -> None:
-        folder = existing(path, _WANTED)
+        path = existing(path, _WANTED)
         self.encoding = encoding
-        self.aligned = aligned_files(folder) if folder.is_dir() else []
+        self.aligned = aligned_files(path)
         if not self.aligned:
-            raise InputError(f"{folder}: not {_WANTED}")
+            raise InputError(f"{path}: not {_WANTED}")
 
     def files(self) -> list[Path]:
         return [path for both in self.aligned for path in both]
@@ -56,12 +57,15 @@ class Stc:
         return sum(bool(re.match(r"[!-~]*\d[!-~]*\t", line)) for line in lines) > len(lines) / 2
 
 
-def aligned_files(folder: Path) -> list[tuple[Path, Path]]:
-    """Files of posts, each with the file of replies whose name differs in that one word."""
-    files = visible_files(folder)
-    posts = {_POSTS.sub("*", path.name.lower()): path for path in files if _POSTS.search(path.name.lower())}
-    replies = {_REPLIES.sub("*", path.name.lower()): path for path in files if _REPLIES.search(path.name.lower())}
-    return [(path, replies[name]) for name, path in posts.items() if name in replies]
+def aligned_files(path: Path) -> list[tuple[Path, Path]]:
+    """Files of posts, each with the file of replies whose name differs in that one word. ``path`` may be either."""
+    if not path.is_dir():
+        named = _POSTS.search(path.name.lower()) or _REPLIES.search(path.name.lower())
+        return [both for both in aligned_files(path.parent) if path in both] if named else []
+    files = {file.name.lower(): file for file in visible_files(path) if suffix(file) not in _NOT_LINES}
+    posts = {_POSTS.sub("*", name): file for name, file in files.items() if _POSTS.search(name)}
+    replies = {_REPLIES.sub("*", name): file for name, file in files.items() if _REPLIES.search(name)}
+    return [(file, replies[name]) for name, file in posts.items() if name in replies]
 
 
 def _without_id(path: Path, number: int, line: str) -> tuple[str, str]:

@@ -47,9 +47,9 @@ def _open(path: Path, computed: bool) -> Any:
     import openpyxl
 
     check_content(path)
+    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and other things that we do not read
     try:
-        with warnings.catch_warnings(action="ignore"):  # about styles and other things that we do not read
-            return openpyxl.load_workbook(path, read_only=True, data_only=computed)
+        return openpyxl.load_workbook(path, read_only=True, data_only=computed)
     except Exception as error:  # openpyxl passes on whatever the zip and XML libraries raise
         raise _damaged(path, error) from None
 
