@@ -17,6 +17,7 @@ import psutil
 from dfgen.progress import console
 
 SAMPLE_SECONDS = 0.25
+QUIET_CORES = 0.15  # what other programs may use during a measurement without a warning
 
 
 class BenchmarkError(Exception):
@@ -68,7 +69,7 @@ def measure(
     shown = shlex.join(words) + (f" < {stdin}" if stdin else "")
     console.print(f"$ {shown}")
     with (stdin or Path(os.devnull)).open("rb") as source, tempfile.TemporaryFile() as errors:
-        start = time.perf_counter()
+        start, machine_start = time.perf_counter(), _machine_busy_seconds()
         with subprocess.Popen(
             command, stdin=source, stdout=subprocess.PIPE, stderr=errors, env={**os.environ, **environment}
         ) as process:
@@ -89,6 +90,9 @@ def measure(
         raise BenchmarkError(f"{shown}\nended with status {process.returncode}:\n{stderr[-3000:]}")
     peak_bytes = max(watch.peak_bytes, _largest_process_bytes(usage))
     busy_seconds = max(sum(watch.busy_seconds.values()), usage.ru_utime + usage.ru_stime)
+    others = (_machine_busy_seconds() - machine_start - busy_seconds) / seconds
+    if others > QUIET_CORES and seconds > 1:
+        console.print(f"Warning: other programs used {others:.1f} cores meanwhile, so this timing may be too slow.")
     return Measurement(seconds, first_line_seconds, peak_bytes / 1e9, busy_seconds / seconds, output.decode(), stderr)
 
 
@@ -96,3 +100,8 @@ def _largest_process_bytes(usage: resource.struct_rusage) -> int:
     """The kernel's high-water mark sees peaks between samples, but a child's begins at its parent's."""
     inherited = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return usage.ru_maxrss * 1024 if usage.ru_maxrss > inherited else 0
+
+
+def _machine_busy_seconds() -> float:
+    times = psutil.cpu_times()
+    return times.user + times.nice + times.system + times.steal
