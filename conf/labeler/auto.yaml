@@ -1,0 +1,2 @@
+# niwf for a continuous model. For a discrete one, given if the corpus has labels, and else pattern.
+{}

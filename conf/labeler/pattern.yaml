@@ -1,0 +1,2 @@
+# Question, exclamation or statement, by the reply's punctuation.
+_target_: dfgen.states.pattern.Pattern
