@@ -1,0 +1,27 @@
+"""The bidirectional GRU of section 3.3."""
+
+import torch
+from torch import Tensor, nn
+
+
+class Encoder(nn.Module):
+    def __init__(self, embedding: int, hidden: int) -> None:
+        super().__init__()
+        # Two GRUs rather than one over packed sequences, which would need the lengths on the host.
+        self.rightward = nn.GRU(embedding, hidden, batch_first=True)
+        self.leftward = nn.GRU(embedding, hidden, batch_first=True)
+
+    def forward(self, embedded: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        """The posts' hidden states (B, T, 2H), and the decoder's first state (B, H). ``present`` marks real words."""
+        posts, places = present.shape
+        rows = torch.arange(posts, device=present.device)[:, None]
+        mirrored = (present.sum(1, keepdim=True) - 1 - torch.arange(places, device=present.device)) % places
+        order = (rows * places + mirrored).flatten()
+
+        def mirror(sequences: Tensor) -> Tensor:
+            """Each post's words in reverse, with its padding still after them."""
+            return sequences.flatten(0, 1).index_select(0, order).unflatten(0, (posts, places))
+
+        rightward, _ = self.rightward(embedded)
+        leftward = mirror(self.leftward(mirror(embedded))[0])  # (B, T, H)
+        return torch.cat([rightward, leftward], -1), leftward[:, 0].tanh()

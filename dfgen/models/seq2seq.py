@@ -1,0 +1,137 @@
+"""The backbone that every model shares: sections 3.3 and 3.4.1. Alone, it is Seq2Seq-att.
+
+Departures from the paper, each a key of ``model``: ``dropout``, and ``init=frequency``, which starts the output bias at
+the words' log-frequencies and the rest at PyTorch's defaults.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from dfgen.data.batches import Batch
+from dfgen.data.vocabulary import EOS, PAD
+from dfgen.errors import InputError
+from dfgen.models.decoder import Decoder, DecoderState
+from dfgen.models.encoder import Encoder
+from dfgen.models.softmax import FrozenTable, compute_dtype, side_by_side, token_nats, weighted_nats
+
+
+@dataclass(frozen=True)
+class Shape:
+    post_words: int
+    reply_words: int
+    classes: int  # 0 for a continuous state, or none
+    embedding: int
+    hidden: int
+    usage: int
+
+
+class WordTable(nn.Embedding):
+    """A row for each reply word, read for all words or for a batch's candidates."""
+
+    def forward(self, input: Tensor | None) -> Tensor:
+        return self.weight if input is None else super().forward(input)
+
+
+class Seq2Seq(nn.Module):
+    """A search needs ``encode`` and ``step``, and may reorder the state between steps. Training needs ``loss``."""
+
+    state: ClassVar[str | None] = None  # the kind of s that the model takes
+    n_best = 1  # the narrowest beam that `rerank` can work with
+
+    def __init__(self, shape: Shape, dropout: float = 0.0, init: str = "frequency") -> None:
+        super().__init__()
+        if init not in ("frequency", "uniform"):
+            raise InputError(f"model.init is frequency or uniform, not {init}")
+        self.shape = shape
+        self.init = init
+        self.post_embedding = nn.Embedding(shape.post_words, shape.embedding)
+        self.reply_embedding = nn.Embedding(shape.reply_words, shape.embedding)
+        self.encoder = Encoder(shape.embedding, shape.hidden)
+        self.decoder = Decoder(shape.embedding, shape.hidden)
+        self.output = WordTable(shape.reply_words, shape.hidden + shape.embedding)  # equation 3's W_h and W_e
+        self.output_bias = WordTable(shape.reply_words, 1)
+        self.dropout = nn.Dropout(dropout)
+
+    @torch.no_grad()
+    def initialise(self, word_counts: Tensor) -> None:
+        for module in self.modules():
+            if isinstance(module, nn.Embedding):
+                module.weight.normal_(std=0.02 if module is self.output else 0.1)
+        self.output_bias.weight[:, 0] = ((word_counts + 0.5) / word_counts.sum()).log()
+        if self.init == "uniform":
+            for parameter in self.parameters():
+                if parameter.dim():  # scalars are coefficients with a set start
+                    parameter.uniform_(-0.08, 0.08)
+
+    def encode(self, posts: Tensor, states: Tensor) -> DecoderState:
+        present = posts != PAD
+        memory, hidden = self.encoder(self.embed(self.post_embedding, posts), present)
+        return self.decoder.start(memory, present, hidden)
+
+    def embed(self, embedding: nn.Embedding, words: Tensor) -> Tensor:
+        return embedding(words).to(compute_dtype(embedding.weight))
+
+    def read(self, words: Tensor, state: DecoderState) -> tuple[Tensor, list[DecoderState]]:
+        """Read ``words`` (B, L). Returns the features (B, L, F) that predict each next word, and the L states."""
+        embedded = self.embed(self.reply_embedding, words)
+        if "bearing" in state:  # a vector that a subclass has the decoder read with every word
+            embedded = embedded + state["bearing"][:, None].to(embedded.dtype)
+        states = [state := self.decoder(word, state) for word in embedded.unbind(1)]
+        hiddens = torch.stack([after["hidden"] for after in states], 1)
+        return side_by_side(self.features(hiddens, embedded, state)), states
+
+    def features(self, hiddens: Tensor, embedded: Tensor, state: DecoderState) -> list[Tensor]:
+        """What multiplies each of ``columns``. Together they are equation 3."""
+        return [self.dropout(hiddens), embedded, torch.ones_like(hiddens[..., :1])]
+
+    def columns(self, words: Tensor | None) -> list[Tensor]:
+        return [self.output(words), self.output_bias(words)]
+
+    def table(self, words: Tensor | None = None) -> Tensor:
+        return side_by_side(self.columns(words))  # (V or C, F)
+
+    def teach(self, batch: Batch) -> tuple[Tensor, list[DecoderState]]:
+        """Read the batch's own replies."""
+        return self.read(shifted(batch.replies), self.encode(batch.posts, batch.states))
+
+    def loss(self, batch: Batch) -> Tensor:
+        """Equation 9, negated."""
+        features, _ = self.teach(batch)
+        present = (batch.replies != PAD).float()
+        return weighted_nats(features, self.table(batch.candidates), batch.targets, present, batch.corrections)
+
+    def reply_nats(self, batch: Batch, table: Tensor) -> Tensor:
+        """(B,) minus the log-probability of each whole reply. ``table`` is ``self.table()``, made once by the caller."""
+        features, _ = self.teach(batch)
+        return (token_nats(features, table, batch.targets) * (batch.replies != PAD)).sum(1)
+
+    @torch.no_grad()
+    def freeze(self, fast: bool = True) -> None:
+        """Get ready for ``step``. ``fast`` rounds the output layer to bfloat16 where the processor gains by it."""
+        self.eval()
+        self.frozen = FrozenTable(self.table(), fast)
+
+    def step(self, words: Tensor, state: DecoderState, among: Tensor | None = None) -> tuple[Tensor, DecoderState]:
+        """Read one word of each reply. Returns the next word's logits, over all words or each row's ``among``."""
+        features, (state,) = self.read(words[:, None], state)
+        return self.frozen.logits(features[:, 0], among), state
+
+    def conditions(self, posts: Tensor, states: Tensor) -> list[Tensor]:
+        """The states to search under. The replies of all these searches compete."""
+        return [states]
+
+    def rerank(self, batch: Batch, scores: Tensor, normalisers: Tensor) -> Tensor:
+        """Final scores for a search's replies, whose ``scores`` are sums that were divided by ``normalisers``."""
+        return scores
+
+    def describe(self, batch: Batch) -> str | None:
+        """A line for the log on what the trained model makes of these pairs."""
+        return None
+
+
+def shifted(replies: Tensor) -> Tensor:
+    """The word before each word. EOS also starts a reply."""
+    return nn.functional.pad(replies[:, :-1], (1, 0), value=EOS)

@@ -1,0 +1,99 @@
+"""The output layer, where most of the time goes. Every model's logits are ``features @ table.T``."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from dfgen.hardware import has_bf16
+
+LOGITS_AT_ONCE = 1 << 26
+
+
+def compute_dtype(like: Tensor) -> torch.dtype:
+    """The type that matrix products run in just now."""
+    device = like.device.type
+    mixed = torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device)
+    return torch.get_autocast_dtype(device) if mixed else like.dtype
+
+
+def side_by_side(parts: list[Tensor]) -> Tensor:
+    """Join columns, and fill up with zeros to a width that matrix kernels like."""
+    dtype = compute_dtype(parts[0])
+    filler = parts[0].new_zeros(*parts[0].shape[:-1], -sum(part.shape[-1] for part in parts) % 8)
+    return torch.cat([part.to(dtype) for part in (*parts, filler)], -1)
+
+
+def _chunks(tokens: int, words: int) -> list[slice]:
+    size = max(1, LOGITS_AT_ONCE // words)
+    return [slice(start, start + size) for start in range(0, tokens, size)]
+
+
+def _logits(features: Tensor, table: Tensor, offsets: Tensor | None) -> Tensor:
+    return torch.nn.functional.linear(features, table, None if offsets is None else offsets.to(table.dtype))
+
+
+@torch.no_grad()
+def token_nats(features: Tensor, table: Tensor, targets: Tensor, offsets: Tensor | None = None) -> Tensor:
+    """Minus the log-probability of each of ``targets``, in their shape."""
+    flat, wanted = features.flatten(0, -2), targets.reshape(-1, 1)
+    nats = [
+        -_logits(flat[chunk], table, offsets).log_softmax(-1, dtype=torch.float32).gather(1, wanted[chunk])
+        for chunk in _chunks(len(flat), 8 * len(table))
+    ]
+    return torch.cat(nats).view_as(targets)
+
+
+def weighted_nats(
+    features: Tensor, table: Tensor, targets: Tensor, weights: Tensor, offsets: Tensor | None = None
+) -> Tensor:
+    """The sum of ``weights * token_nats(...)``, with gradients for ``features`` and ``table``."""
+    return _WeightedNats.apply(features.flatten(0, -2), table, targets.reshape(-1, 1), weights.reshape(-1, 1), offsets)
+
+
+class _WeightedNats(torch.autograd.Function):
+    """Loss and gradients in one pass. One buffer is in turn the logits, the probabilities and the logits' gradient."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, features: Tensor, table: Tensor, targets: Tensor, weights: Tensor, offsets: Tensor | None
+    ) -> Tensor:
+        total = weights.new_zeros(())
+        feature_gradients, table_gradient = [], None
+        for chunk in _chunks(len(features), len(table)):
+            buffer = _logits(features[chunk], table, offsets)  # (tokens, C)
+            torch.softmax(buffer, -1, out=buffer)
+            hits = buffer.gather(1, targets[chunk]).to(weights.dtype)
+            total -= (weights[chunk] * hits.clamp(min=1e-37).log()).sum()
+            buffer.scatter_(1, targets[chunk], (hits - 1).to(buffer.dtype))
+            feature_gradients.append((buffer @ table) * weights[chunk])
+            weighted = (features[chunk] * weights[chunk]).to(buffer.dtype)
+            table_gradient = (
+                buffer.T @ weighted if table_gradient is None else table_gradient.addmm_(buffer.T, weighted)
+            )
+        ctx.save_for_backward(torch.cat(feature_gradients), table_gradient)
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
+        features, table = ctx.saved_tensors
+        return features * upstream, table * upstream, None, None, None
+
+
+class FrozenTable:
+    """A trained table, laid out once for the many small products of a search."""
+
+    def __init__(self, table: Tensor, fast: bool) -> None:
+        self.exact = table
+        self.rounded = table.bfloat16() if fast and has_bf16(table.device) else table
+        if self.rounded.dtype == torch.bfloat16 and table.is_cpu:  # or oneDNN repacks it for every product
+            self.rounded = torch.ops.mkldnn._reorder_linear_weight(self.rounded, 64)
+
+    def logits(self, features: Tensor, among: Tensor | None = None) -> Tensor:
+        """(B, V), or (B, C) for each row's own words ``among``."""
+        if among is not None:
+            return torch.bmm(features[:, None], torch.nn.functional.embedding(among, self.exact).mT).squeeze(1)
+        features = features.to(self.rounded.dtype)
+        if self.rounded.is_mkldnn:
+            return torch.ops.mkldnn._linear_pointwise(features, self.rounded, None, "none", [], "")
+        return features @ self.rounded.T
