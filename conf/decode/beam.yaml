@@ -1,0 +1,3 @@
+# Five drafts at once.
+defaults: [default, _self_]
+beam: 5

@@ -1,0 +1,65 @@
+"""What a reply may not do, and the bands that hold it to a level of s."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dfgen.data.vocabulary import EOS, PAD, SPECIALS, UNK
+from dfgen.decoding.search import Drafts, Part
+
+BANNED = -1e4  # finite, so that a draft with no good way on still ends
+
+
+class WellFormed(Part):
+    """No padding, no ``<unk>`` unless allowed, and from ``min_words`` to ``max_words`` words."""
+
+    def __init__(self, allow_unk: bool, min_words: int, max_words: float = np.inf) -> None:
+        self.never = slice(PAD, UNK if allow_unk else UNK + 1)
+        self.min_words, self.max_words = min_words, max_words
+
+    def shape(self, scores: Tensor, drafts: Drafts) -> None:
+        scores[:, self.never] = -torch.inf
+        if drafts.words.shape[1] < self.min_words:
+            scores[:, EOS] = -torch.inf
+        elif drafts.words.shape[1] >= self.max_words:
+            scores[:, len(SPECIALS) :] += BANNED
+
+
+class NoLoops(Part):
+    """No pair of words comes twice, and a word that was used before pays ``penalty``."""
+
+    def __init__(self, penalty: float) -> None:
+        self.penalty = penalty
+
+    def shape(self, scores: Tensor, drafts: Drafts) -> None:
+        words = drafts.words
+        scores.scatter_(1, words, scores.gather(1, words) - self.penalty)
+        scores.scatter_add_(1, words[:, 1:], (words[:, :-1] == drafts.last[:, None]) * BANNED)
+
+
+def band(levels: np.ndarray, s: float, width: float) -> tuple[int, int]:
+    """Where the rising ``levels`` lie within ``width`` of ``s``, or else nearest to it: the first place and the end."""
+    distances = np.abs(levels - np.clip(s, width, 1 - width))
+    inside = np.flatnonzero(distances <= max(width, distances.min()))
+    return int(inside[0]), int(inside[-1]) + 1
+
+
+class WordBand(Part):
+    """A reply is as specific as its rarest word, so s names the words ``first`` to ``end`` of the vocabulary.
+
+    Rarer words are banned. Until a word of the band has come, EOS waits, and the band competes as one candidate with
+    its summed probability. A plain search never picks a rare word, as their probability is split thousands of ways.
+    """
+
+    def __init__(self, first: int, end: int, deadline: int) -> None:
+        self.first, self.end, self.deadline = first, end, deadline
+
+    def shape(self, scores: Tensor, drafts: Drafts) -> None:
+        scores[:, self.end :] = -torch.inf
+        waiting = (drafts.words < self.first).all(1)
+        if waiting.any():
+            inside = scores[:, self.first : self.end]
+            lift = inside.logsumexp(1) - inside.amax(1)
+            inside += (lift * waiting)[:, None]
+            overdue = drafts.words.shape[1] + 1 >= self.deadline
+            scores[:, : self.first if overdue else EOS + 1] += (waiting * BANNED)[:, None]
