@@ -13,6 +13,20 @@ log = logging.getLogger("dfgen")
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
+class ConsoleHandler(logging.Handler):
+    """Prints above any progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        console.print(self.format(record))
+
+
+def show_log(shown: bool = True) -> None:
+    log.setLevel(logging.INFO if shown else logging.ERROR)
+    log.propagate = False
+    if not any(isinstance(handler, ConsoleHandler) for handler in log.handlers):
+        log.addHandler(ConsoleHandler())
+
+
 def progress_bar() -> Progress:
     """A bar that shows only on a terminal and leaves nothing behind."""
     return Progress(

@@ -1,7 +1,6 @@
 """The command line: compose the config, run its task, and turn failures into short messages."""
 
 import importlib
-import logging
 import os
 import signal
 import sys
@@ -16,27 +15,19 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from dfgen.errors import InputError
-from dfgen.progress import console, log
+from dfgen.progress import console, log, show_log
 from dfgen.tasks.job import Job
 from dfgen.tasks.overrides import quote
+from dfgen.training.store import is_leader
 
 TASKS = "train inspect evaluate generate chat serve compare analyze classifier human_eval dashboard store"
-
-
-class ConsoleHandler(logging.Handler):
-    """Prints above any progress bar."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        console.print(self.format(record))
 
 
 def run_job(job: Job) -> None:
     task = job.config["task"]
     if task not in TASKS.split():
         raise InputError(f"task={task} is unknown. Choose from: {', '.join(TASKS.split())}")
-    log.setLevel(logging.INFO)
-    log.propagate = False
-    log.addHandler(ConsoleHandler())
+    show_log(is_leader())
     try:
         importlib.import_module(f"dfgen.tasks.{task}").run(job)
     finally:
@@ -53,7 +44,8 @@ def _compose_and_run(composed: DictConfig) -> None:
     folder = runtime.runtime.output_dir if sweeping or runtime.run.dir != "." else config["output_dir"]
     output_dir = Path(folder).expanduser().resolve()
     try:
-        run_job(Job(config, output_dir, "/".join(output_dir.parts[-3:-1]) if sweeping else None))
+        sweep = "/".join(output_dir.parts[-3:-1]) if sweeping else None
+        run_job(Job(config, output_dir, sweep, dict(runtime.runtime.choices), tuple(runtime.overrides.task)))
     except (InputError, OSError) as error:
         _fail(error)  # at once: Hydra would carry on with the sweep's other jobs
 

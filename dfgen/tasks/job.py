@@ -1,7 +1,7 @@
 """What a task is handed: its settings as plain values, and where to write."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,12 @@ class Job:
     config: dict[str, Any]  # resolved
     output_dir: Path
     sweep: str | None = None  # the name that all jobs of one sweep share
+    choices: dict[str, Any] = field(default_factory=dict)  # the option chosen in each config group
+    typed: tuple[str, ...] = ()  # the command line's overrides
+
+    def overrides(self, group: str) -> bool:
+        """Whether the command line says anything about ``group``."""
+        return any(override.lstrip("+").startswith((f"{group}=", f"{group}.")) for override in self.typed)
 
     @property
     def store(self) -> Store:

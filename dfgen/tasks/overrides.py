@@ -6,7 +6,7 @@ from pathlib import Path
 from hydra.core.override_parser.types import Quote, QuotedString
 
 _OVERRIDE = re.compile(r"([+~]*[\w.@/]+)=(.+)", re.DOTALL)
-_PATH_KEY = re.compile(r".*(path|dir|judge|vectors|runs|sheets|encoder)")
+_PATH_KEY = re.compile(r".*(path|dir|judge|scorer|vectors|runs|sheets|encoder)")
 _TEXT_KEY = re.compile(r"\+*(s|dataset\..*|analyze\..*)")
 _HYDRA_SYNTAX = re.compile(r"""null|true|false|-?[\d.]+|'.*'|".*"|\[.*\]|\{.*\}|(range|choice)\(.*\)""")
 _NEEDS_QUOTES = re.compile(r"[^\x00-\x7f]")

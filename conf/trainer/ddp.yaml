@@ -1,0 +1,4 @@
+# Every GPU of the machine, or two processes on a CPU.
+defaults: [default, _self_]
+devices: auto
+strategy: ddp

@@ -1,0 +1,46 @@
+"""A reply on stdout for each line of stdin."""
+
+import sys
+from collections.abc import Iterator
+
+from dfgen.data.pairs import MAX_CHARACTERS
+from dfgen.errors import InputError
+from dfgen.tasks.job import Job
+from dfgen.tasks.replying import load_bot
+
+
+def run(job: Job) -> None:
+    bot = load_bot(job)
+    s = bot.parse(job.config["s"])
+    number = 0
+    for lines in _arrivals():
+        posts = []
+        try:
+            for line in lines:
+                number += 1
+                posts.append(_post(line, number))
+        finally:  # the lines before a bad one still get their replies
+            sys.stdout.buffer.write("".join(reply + "\n" for reply in bot.reply(posts, s)).encode())
+            sys.stdout.buffer.flush()
+
+
+def _arrivals() -> Iterator[list[bytes]]:
+    """Whatever whole lines have come. A file is read in large batches, and a pipe gets each answer at once."""
+    rest = b""
+    while block := sys.stdin.buffer.read1(1 << 18):  # type: ignore[union-attr]
+        *lines, rest = (rest + block).split(b"\n")
+        yield lines
+        if len(rest) > 4 * MAX_CHARACTERS:
+            break
+    if rest:
+        yield [rest]
+
+
+def _post(line: bytes, number: int) -> str:
+    try:
+        post = line.decode() if len(line) <= 4 * MAX_CHARACTERS else None
+    except UnicodeDecodeError:
+        raise InputError(f"stdin, line {number}: not UTF-8 text") from None
+    if post is None or len(post) > MAX_CHARACTERS:
+        raise InputError(f"stdin, line {number}: over the limit of {MAX_CHARACTERS:,} characters")
+    return post

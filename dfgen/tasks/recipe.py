@@ -1,0 +1,39 @@
+"""Which recipe made a result, and where it departs from the published one."""
+
+from typing import Any
+
+from dfgen.tasks.settings import value_at
+
+PUBLISHED = {
+    "data.tokenizer": "jieba",
+    "labeler.scale": "minmax",
+    "labeler.unknown_words": True,
+    "model.dropout": 0,
+    "model.init": "uniform",
+    "model.sigma": 1,
+    "model.gamma": 1,
+    "model.feed_state": False,
+    "loss.negatives": None,
+    "loss.blank_posts": 0,
+    "optimizer.lr": 0.001,
+    "optimizer.decay": False,
+    "optimizer.lazy": False,
+    "decode.beam": 1,
+    "decode.temperature": 0,
+    "decode.allow_unk": True,
+    "decode.no_loops": False,
+    "decode.band": 0,
+    "decode.strength": 0,
+    "decode.relevance": 0,
+}
+
+
+def recipe(settings: dict[str, Any], experiment: str | None) -> dict[str, Any]:
+    """``settings`` are a model's own, with ``decode``. A preset keeps its name only while nothing departs from it."""
+    departures = {
+        key: value
+        for key, published in PUBLISHED.items()
+        if (value := value_at(settings, key)) is not None and value != published
+    }
+    name = "dfgen" if experiment is None else f"{experiment}, changed" if departures else experiment
+    return {"recipe": name, "departures": departures}

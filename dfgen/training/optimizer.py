@@ -1,0 +1,48 @@
+"""Adam with gradient clipping, which touches only the rows of a word table that a batch used."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+class LazyAdam(torch.optim.Adam):
+    """Dense gradients get PyTorch's fused Adam. Sparse ones get its form without momentum, a row at a time.
+
+    Momentum would only spread a rare word's update over the next few steps, so the whole update is made at once. A
+    row keeps one second moment, which catches up on the decay it missed when the row is next used.
+    """
+
+    def __init__(self, parameters: Iterable[Tensor], lr: float, max_norm: float | None, row_rate: float = 1.0) -> None:
+        super().__init__(parameters, lr=lr, fused=True)
+        self.max_norm = max_norm
+        self.row_rate = row_rate
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        loss = closure() if closure else None
+        with torch.no_grad():
+            (group,) = self.param_groups
+            sparse = {p: p.grad.coalesce() for p in group["params"] if p.grad is not None and p.grad.is_sparse}
+            for table in sparse:
+                table.grad = None
+            gradients = [p.grad for p in group["params"] if p.grad is not None] + [g.values() for g in sparse.values()]
+            if self.max_norm:
+                norm = torch.nn.utils.get_total_norm(gradients, foreach=True)
+                torch._foreach_mul_(gradients, (self.max_norm / (norm + 1e-6)).clamp(max=1))
+            for table, gradient in sparse.items():
+                self._update_rows(table, gradient.indices()[0], gradient.values(), group)
+        super().step()
+        return loss
+
+    def _update_rows(self, table: Tensor, rows: Tensor, gradient: Tensor, group: dict[str, Any]) -> None:
+        state, decay = self.state[table], group["betas"][1]
+        if not state:
+            state.update(step=torch.zeros(()), seen=table.new_zeros(len(table)), squares=table.new_zeros(len(table)))
+        step = state["step"].add_(1)
+        fresh = torch.linalg.vector_norm(gradient, dim=1).square() / gradient.shape[1]
+        squares = state["squares"][rows] * decay ** (step - state["seen"][rows]) + (1 - decay) * fresh
+        state["squares"][rows] = squares
+        state["seen"][rows] = step
+        rates = -group["lr"] * self.row_rate / ((squares / (1 - decay**step)).sqrt() + group["eps"])
+        table.index_add_(0, rows, gradient.mul_(rates[:, None]))
