@@ -7,10 +7,12 @@ defaults:
   - decode: default
   - trainer: default
   - logger: wandb
+  - analyze: default
   - classifier: default
   - compare: default
   - dashboard: default
   - human_eval: default
+  - serve: default
   - experiment: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
@@ -61,6 +63,7 @@ hydra:
         dfgen -m model=dfgen_c labeler=niwf s=0,0.5,1          train once, decode three times
         dfgen model=dfgen_d dataset=file dataset.path=my.csv   your own conversations
         dfgen task=generate model_dir=DIR s=0.8 < posts.txt    a reply for each line
+        dfgen sweep=table11                                    a table of the paper (3, 4, 6, 10, 11, 15)
 
       Tasks: train, inspect, evaluate, generate, chat, serve, compare, analyze, classifier, human_eval, dashboard, store
 

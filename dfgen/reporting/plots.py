@@ -17,6 +17,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Bbox
 from rich.cells import cell_len, set_cell_size
 
 from dfgen.reporting.escaping import printable
@@ -147,6 +148,34 @@ def heatmap(
     for (row, column), value in np.ndenumerate(cells) if written else ():
         colour = "white" if value > 0.6 * top else "black"
         axes.text(column + 0.5, row + 0.5, f"{value:.{digits}f}", ha="center", va="center", color=colour)
+    return axes
+
+
+@_as_svg
+def word_map(points: np.ndarray, words: Sequence[str], groups: np.ndarray, names: Sequence[str], bold: int) -> Axes:
+    """Points (N, 2), coloured by group. The first ``bold`` words are always written, and others where they fit."""
+    side, font = 430, 9  # in points, which are also the axes' units
+    axes = Figure(figsize=(side / 72, side / 72)).add_axes((0, 0, 1, 1), xlim=(0, side), ylim=(0, side))
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set(visible=True, color="#dddddd")
+    points = side * (0.06 + 0.88 * (points - points.min(0)) / np.ptp(points, axis=0).clip(min=1e-9))
+    for group, name in enumerate(names):
+        marker = "os^D"[group // len(COLOURS) % 4]
+        axes.plot(*points[groups == group].T, marker, markersize=4, alpha=0.55, markeredgewidth=0, label=_label(name))
+    axes.plot(*points[:bold].T, "o", markersize=7, color="black", fillstyle="none")
+    taken = [Bbox.from_bounds(x - 3, y - 3, 6, 6) for x, y in points[:bold]]
+    for rank, ((x, y), word) in enumerate(zip(points, map(_label, words), strict=True)):
+        width, height = font * (0.7 if rank < bold else 0.62) * cell_len(word) + 2, font + 3
+        corners = [(4, -height / 2), (-4 - width, -height / 2), (-width / 2, 4), (-width / 2, -4 - height)]
+        boxes = [Bbox.from_bounds(x + dx, y + dy, width, height) for dx, dy in corners]
+        free = [box for box in boxes if box.x0 > 0 and box.x1 < side and not box.count_overlaps(taken)]
+        if free or rank < bold:
+            taken.append(box := (free or boxes)[0])
+            weight = "bold" if rank < bold else "normal"
+            axes.text((box.x0 + box.x1) / 2, box.y0 + 3, word, ha="center", fontsize=font, weight=weight)
+    if any(names):
+        across = max(1, 80 // (8 + max(map(cell_len, names))))
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=across, markerscale=2, handletextpad=0)
     return axes
 
 

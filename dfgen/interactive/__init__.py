@@ -1,0 +1,1 @@
+"""Ways to talk to a model: a terminal conversation, a playground and a JSON API."""
