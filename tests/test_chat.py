@@ -53,7 +53,7 @@ def test_through_a_terminal(discrete_model):
         def say(keys, *expected):
             terminal.send(keys)
             for text in expected:
-                terminal.expect_exact(text)
+                terminal.expect_exact(text, timeout=20 if keys else 120)
 
         say("", "s=sad>")
         say("下雨\x7f\x7fox\x01my f\r", bot.reply("my fox", "sad"), "s=sad>")  # backspace twice, then Ctrl-A
