@@ -52,7 +52,7 @@ class ECM(Seq2Seq):
         self.decoder = MemoryDecoder(shape.embedding, shape.hidden, shape.usage)
         self.class_vectors = nn.Parameter(0.5 * torch.randn(shape.classes, shape.usage))
         self.first_memories = nn.Parameter(0.5 * torch.randn(shape.classes, shape.usage))
-        self.gate = nn.Linear(shape.hidden + shape.embedding, 1)
+        self.gate = nn.Linear(self.width, 1)
         self.register_buffer("lexicon", torch.zeros(shape.classes, shape.reply_words, dtype=torch.bool))
 
     def encode(self, posts: Tensor, states: Tensor) -> DecoderState:
@@ -62,7 +62,7 @@ class ECM(Seq2Seq):
 
     def gate_logits(self, features: Tensor, classes: Tensor) -> Tensor:
         """(B, L) log-odds that the next word is on the class's list. With an empty list it is not."""
-        logits = self.gate(features[..., : self.gate.in_features]).squeeze(-1).float()
+        logits = self.gate(features[..., : self.width]).squeeze(-1).float()
         return logits.masked_fill(~self.lexicon.any(1)[classes, None], SHUT)
 
     def partitioned(self, batch: Batch, table: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:

@@ -36,7 +36,8 @@ loss:
   blank_posts: 0.1 # the share of posts hidden in training, which decode.relevance needs. Paper: 0
 
 optimizer: # Adam
-  lr: 0.004 # Paper: 0.001
+  lr: 0.006 # Paper: 0.001
+  weight_decay: 0.1 # decoupled, as in AdamW. Paper: 0
   decay: true # warm up, then decay to zero. Paper: false
   lazy: true # on a CPU, update only the words that a batch used. Paper: false
 

@@ -3,6 +3,7 @@
 import functools
 import pkgutil
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import Any
 
 import yaml
@@ -10,21 +11,26 @@ import yaml
 from dfgen.errors import InputError
 
 
+def _folder(group: str) -> Traversable:
+    return files("dfgen.sweeps") if group == "sweep" else files("dfgen.conf") / group
+
+
 def options(group: str) -> list[str]:
-    names = (file.name for file in (files("dfgen.conf") / group).iterdir())
-    return sorted(name.removesuffix(".yaml") for name in names if name.endswith(".yaml"))
+    return sorted(file.name.removesuffix(".yaml") for file in _folder(group).iterdir() if file.name.endswith(".yaml"))
 
 
 @functools.cache
 def _read(group: str, name: str) -> dict[str, Any]:
     if name not in options(group):
         raise InputError(f"{group}={name} is unknown. Choose from: {', '.join(options(group))}")
-    return yaml.safe_load((files("dfgen.conf") / group / f"{name}.yaml").read_bytes())
+    own = yaml.safe_load((_folder(group) / f"{name}.yaml").read_bytes())
+    inherited = [_read(group, parent) for parent in own.pop("defaults", []) if parent != "_self_"]
+    return {key: value for settings in (*inherited, own) for key, value in settings.items()}
 
 
 def preset(group: str, name: str) -> dict[str, Any]:
-    """The settings that one option's own file holds."""
-    return dict(_read(group, name))
+    """One option's default settings."""
+    return {key: value for key, value in _read(group, name).items() if key != "_target_"}
 
 
 def target(group: str, name: str) -> Any:

@@ -51,6 +51,17 @@ class Responder:
         ids = np.arange(len(SPECIALS), len(self.reply_words))
         return self.labeler.label(Sentences(ids, np.arange(len(ids) + 1)), self.reply_words.words)
 
+    @functools.cached_property
+    def as_reply_words(self) -> Tensor:
+        """The reply vocabulary's id for each word of the post vocabulary."""
+        return torch.from_numpy(self.reply_words.translation(self.post_words)).long().to(self.device)
+
+    @functools.cached_property
+    def rarities(self) -> Tensor:
+        """By how many nats each reply word is rarer than a function word, taken as a tenth as common as the commonest."""
+        counts = torch.tensor(self.reply_words.counts, device=self.device)
+        return torch.where(counts > 0, (counts.max() / 10 / counts).log().clamp(min=0), 0)
+
     def posts_of(self, data: PreparedData, rows: np.ndarray) -> Sentences:
         """Posts of any prepared corpus, as this model reads them."""
         posts = data.posts.take(rows, self.settings["data"]["max_words"])

@@ -202,7 +202,7 @@ def test_online_the_dashboard_is_saved_to_the_users_project(tmp_path, requests, 
 
 
 def test_the_sweep_file_goes_online_and_minimises_a_logged_key():
-    sweep = yaml.safe_load((ROOT / "sweeps/wandb.yaml").read_text())
+    sweep = yaml.safe_load((ROOT / "sweeps/wandb/hyperparameters.yaml").read_text())
     assert sweep["metric"] == {"name": tracking.BEST, "goal": "minimize"}
     assert sweep["command"][-2:] == ["logger.mode=online", "${args_no_hyphens}"]
     assert (ROOT / sweep["program"]).exists()

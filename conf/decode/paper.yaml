@@ -3,4 +3,5 @@ defaults: [plain, _self_]
 beam: 1
 allow_unk: true
 no_loops: false
+brackets: false
 fast: false

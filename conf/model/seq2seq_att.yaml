@@ -1,4 +1,5 @@
 # Seq2Seq with attention: the backbone of every model, and the one behind fluency and relevance.
 _target_: dfgen.models.seq2seq.Seq2Seq
-dropout: 0.1 # on the decoder's output. Paper: 0
+tied: true # the output layer reuses the reply embeddings. Paper: false
+dropout: 0.1 # on the embeddings and the decoder's output. Paper: 0
 init: frequency # output bias from word frequencies. Paper: uniform, in [-0.08, 0.08]

@@ -26,15 +26,34 @@ class WellFormed(Part):
 
 
 class NoLoops(Part):
-    """No pair of words comes twice, and a word that was used before pays ``penalty``."""
+    """No pair of words comes twice, and a word that was used before pays its ``penalty`` (V,)."""
 
-    def __init__(self, penalty: float) -> None:
+    def __init__(self, penalty: Tensor) -> None:
         self.penalty = penalty
 
     def shape(self, scores: Tensor, drafts: Drafts) -> None:
         words = drafts.words
-        scores.scatter_(1, words, scores.gather(1, words) - self.penalty)
+        scores.scatter_(1, words, scores.gather(1, words) - self.penalty[words])
         scores.scatter_add_(1, words[:, 1:], (words[:, :-1] == drafts.last[:, None]) * BANNED)
+
+
+class Brackets(Part):
+    """Brackets and quotes come in pairs. A reply that would end inside one closes it instead."""
+
+    PAIRS = ("()", "[]", "（）", "【】", "《》", "「」", "“”", '""')
+
+    def __init__(self, index: dict[str, int], device: torch.device) -> None:
+        known = [[index[sign] for sign in pair] for pair in self.PAIRS if set(pair) <= index.keys()]
+        self.signs = torch.tensor(known, dtype=torch.long, device=device).view(-1, 2)
+        self.openers, self.closers = self.signs.T
+
+    def shape(self, scores: Tensor, drafts: Drafts) -> None:
+        inside = (drafts.words[..., None, None] == self.signs).any(-1).sum(1) % 2 == 1  # (rows, pairs)
+        opening, closing = scores[:, self.openers], scores[:, self.closers]
+        closed = closing + BANNED * (self.openers != self.closers)
+        scores[:, self.openers] = opening + BANNED * inside
+        scores[:, self.closers] = torch.where(inside, closing.logaddexp(scores[:, EOS, None]), closed)
+        scores[:, EOS] += BANNED * inside.any(1)
 
 
 def band(levels: np.ndarray, s: float, width: float) -> tuple[int, int]:

@@ -1,5 +1,6 @@
-"""Parts that choose among the words a model already finds likely, so they cannot make word salad."""
+"""Parts that lean on the choice of words: toward a class, toward the post, or by chance. Constants were chosen on dev."""
 
+import math
 import zlib
 
 import numpy as np
@@ -12,40 +13,69 @@ from dfgen.models.decoder import DecoderState, reorder
 
 
 class Evidence(Part):
-    """Favours words that make the reply's class likelier, by the labeler's word evidence.
+    """Favours words that speak for the class, by the labeler's word evidence, while the class is still in doubt.
 
-    A word earns the rise in the class's log-probability, so the push fades once the class is expressed, and the rest of
-    the reply is the model's own. Ending before that costs what is still missing.
+    So the push fades once the class is expressed, and ending before that costs what is still missing. It also builds
+    up over the first words, which would otherwise be the same cue for every post.
     """
 
-    SOFTEN = 1.0
-    ENDING = 1.0
+    CAUTION = 3.0  # the evidence is divided by this when judging doubt: a reader needs more than a bare majority
+    BUILD_UP = 4  # words
 
-    def __init__(self, evidence: Tensor, target: int, strength: float) -> None:
-        self.evidence, self.target, self.strength = evidence * self.SOFTEN, target, strength
+    def __init__(self, evidence: Tensor, target: int, strength: float, by_rule: bool = False) -> None:
+        others = torch.cat([evidence[:, :target], evidence[:, target + 1 :]], 1)
+        self.margins = evidence[:, target] - others.logsumexp(1) + math.log(others.shape[1])
+        if by_rule:  # the model has learned such a cue, and knows where it goes: it only has to come before the end
+            self.margins = self.margins.clamp(max=0) * (self.margins < -1)
+        self.margins[EOS] = 0
+        self.caution = 1 if by_rule else self.CAUTION
+        self.evidence, self.target, self.strength = evidence, target, strength
 
-    def bonus(self, candidates: Tensor, logits: Tensor, drafts: Drafts) -> Tensor:
-        so_far = (self.evidence[drafts.words].sum(1) + self.evidence[EOS])[:, None]  # (rows, 1, K)
-        before = so_far.log_softmax(-1)[..., self.target]
-        after = (so_far + self.evidence[candidates]).log_softmax(-1)[..., self.target]
-        return self.strength * torch.where(candidates == EOS, self.ENDING * before, after - before)
+    def shape(self, scores: Tensor, drafts: Drafts) -> None:
+        so_far = self.evidence[drafts.words].sum(1) + self.evidence[EOS]  # (rows, K)
+        log_belief = (so_far / self.caution).log_softmax(-1)[:, self.target]
+        push = self.strength * min(1, (drafts.words.shape[1] + 1) / self.BUILD_UP)
+        scores.addr_(1 - log_belief.exp(), self.margins, alpha=push)
+        scores[:, EOS] += self.strength * self.caution * log_belief
 
 
 class Relevance(Part):
-    """Favours words that the post made likelier than they are after a blank post (Li et al. 2016's MMI-antiLM)."""
+    """Favours words that are likelier after this post than after a blank one (Li et al. 2016's MMI-antiLM).
 
-    CAP = 100.0
+    A short reply also pays for ending before it has gained enough this way, as stock replies do.
+    """
+
+    LARGEST = 1.5  # nats a word; larger gains come from noise in rare words
+    ENOUGH = 3.5  # nats a reply
+    EASING = 0.5  # less is asked with each word, or a reply to a vague post would ramble
 
     def __init__(self, model: Steps, blank: DecoderState, weight: float) -> None:
         self.model, self.blank, self.weight = model, blank, weight
+        self.gained: Tensor | float = 0.0
 
     def bonus(self, candidates: Tensor, logits: Tensor, drafts: Drafts) -> Tensor:
         blank_logits, self.blank = self.model.step(drafts.last, self.blank, among=candidates)
         own = logits.gather(1, candidates).log_softmax(-1, dtype=torch.float32)
-        return self.weight * (own - blank_logits.log_softmax(-1)).clamp(-self.CAP, self.CAP)
+        gains = (own - blank_logits.log_softmax(-1)).clamp(-self.LARGEST, self.LARGEST)
+        self.totals = self.gained + gains
+        missing = (self.ENOUGH - self.EASING * drafts.words.shape[1] - self.totals).clamp(min=0)
+        return self.weight * (gains - missing * (candidates == EOS))
 
-    def follow(self, rows: Tensor) -> None:
+    def follow(self, rows: Tensor, picks: Tensor) -> None:
         self.blank = reorder(self.blank, rows)
+        self.gained = self.totals[rows, picks, None]
+
+
+class Echo(Part):
+    """Favours the post's own words, the more the rarer they are. People reuse them, and the network cannot copy."""
+
+    def __init__(self, words: Tensor, lifts: Tensor) -> None:
+        self.words, self.lifts = words, lifts  # both (B, T)
+
+    def shape(self, scores: Tensor, drafts: Drafts) -> None:
+        words = self.words[drafts.posts]
+        unused = (words[..., None] != drafts.words[:, None]).all(-1)
+        scores.scatter_(1, words, scores.gather(1, words) + self.lifts[drafts.posts] * unused)
 
 
 class Sampling(Part):

@@ -39,8 +39,8 @@ class Part:
         """What to add for the best few words (rows, C). ``logits`` (rows, V) are the model's own."""
         return 0
 
-    def follow(self, rows: Tensor) -> None:
-        """The next step's drafts continue these rows."""
+    def follow(self, rows: Tensor, picks: Tensor) -> None:
+        """The next step's drafts continue these rows, with these of their candidates."""
 
 
 def search(
@@ -92,13 +92,15 @@ def search(
             found.scores[places] = totals[done]
             room -= torch.bincount(posts[done], minlength=count)
             going = (~ended).nonzero()[:, 0]
-            rows, words, last, posts, ranks, totals = (x[going] for x in (rows, words, last, posts, ranks, totals))
+            rows, picks, words, last, posts, ranks, totals = (
+                x[going] for x in (rows, picks, words, last, posts, ranks, totals)
+            )
         if not len(rows):
             break
         if beam > 1 or len(rows) < len(drafts.last):
             state = reorder(state, rows)
-            for part in parts:
-                part.follow(rows)
+        for part in parts:
+            part.follow(rows, picks)
         drafts = Drafts(words, last, posts)
     return found
 

@@ -22,9 +22,11 @@ class Decode:
     allow_unk: bool
     no_loops: bool
     repeat_penalty: float
+    brackets: bool
     band: float
     strength: float
     relevance: float
+    echo: float
     batch_size: int
     fast: bool
 

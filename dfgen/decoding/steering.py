@@ -7,8 +7,8 @@ from torch import Tensor
 from dfgen.data.batches import Batch
 from dfgen.data.sentences import Sentences
 from dfgen.data.vocabulary import EOS, PAD, SPECIALS
-from dfgen.decoding.constraints import NoLoops, WellFormed, WordBand, band
-from dfgen.decoding.guidance import Evidence, Relevance, Sampling
+from dfgen.decoding.constraints import Brackets, NoLoops, WellFormed, WordBand, band
+from dfgen.decoding.guidance import Echo, Evidence, Relevance, Sampling
 from dfgen.decoding.search import Found, Part, search
 from dfgen.decoding.settings import Decode
 from dfgen.models.decoder import reorder
@@ -22,15 +22,18 @@ class Steering:
 
     def __init__(self, responder: Responder, s: State | None, decode: Decode) -> None:
         self.model, self.decode, self.device = responder.model, decode, responder.device
-        self.beam = max(decode.beam, self.model.n_best)
+        self.responder = responder
+        self.beam = max(1 if decode.temperature else decode.beam, self.model.n_best)
         self.relevance = decode.relevance if responder.settings["loss"]["blank_posts"] else 0
         self.parts: list[Part] = [WellFormed(decode.allow_unk, decode.min_words)]
         if decode.no_loops:
-            self.parts.append(NoLoops(decode.repeat_penalty))
+            self.parts.append(NoLoops(decode.repeat_penalty * (1 + responder.rarities)))
         self.state = 0.0
         if responder.labeler and s is not None:
             self.state = responder.labeler.number(s)
             self._steer(responder)
+        if decode.brackets:
+            self.parts.append(Brackets(responder.reply_words.index, self.device))
 
     def _steer(self, responder: Responder) -> None:
         labeler, decode = responder.labeler, self.decode
@@ -39,6 +42,7 @@ class Steering:
             first, end = band(responder.word_levels, self.state, decode.band)
             self.parts.append(WordBand(first + len(SPECIALS), end + len(SPECIALS), decode.max_words))
             self.state = float(np.clip(self.state, decode.band, 1 - decode.band))  # replies at the very ends are odd
+            self.relevance *= min(1, self.state / 0.2)  # the most general replies fit any post
         elif labeler.steered_by == "length" and decode.band:
             lengths = np.arange(decode.min_words, decode.max_words + 1)
             levels = labeler.label(Sentences.of([[len(SPECIALS)] * n for n in lengths]), responder.reply_words.words)
@@ -47,7 +51,7 @@ class Steering:
         elif responder.evidence is not None and decode.strength:
             target = self.state if labeler.classes else nearest_level(self.state)
             evidence = torch.from_numpy(responder.evidence).to(self.device)
-            self.parts.append(Evidence(evidence, int(target), decode.strength))
+            self.parts.append(Evidence(evidence, int(target), decode.strength, labeler.has_rule))
 
     @torch.inference_mode()
     def candidates(self, posts: Tensor) -> Found:
@@ -78,6 +82,9 @@ class Steering:
             kinds, rows = states.unique(return_inverse=True)
             blank = self.model.encode(posts.new_full((len(kinds), 1), EOS), kinds)
             parts.append(Relevance(self.model, reorder(blank, rows), self.relevance))
+        if decode.echo:
+            words = self.responder.as_reply_words[posts]
+            parts.append(Echo(words, decode.echo * self.responder.rarities[words]))
         if decode.temperature:
             parts.append(Sampling(posts, decode.temperature, decode.seed))
         chooses = any(type(part).bonus is not Part.bonus for part in parts)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from dfgen import catalog
 from dfgen.data.sentences import Sentences
 from dfgen.data.vocabulary import Vocabulary
 from dfgen.errors import InputError
@@ -50,8 +51,9 @@ class Examiner:
         if labeler and labeler.classes:
             self._judge_classes(labeler, name, self.states, settings["judge"])
         elif settings["judge"]:
-            given = material.labels({"name": "given"}, "discrete")
-            self._judge_classes(given.labeler, "given", given.states, settings["judge"])
+            name = material.class_labeler()
+            labels = material.labels({"name": name} | catalog.preset("labeler", name), "discrete")
+            self._judge_classes(labels.labeler, name, labels.states, settings["judge"])
 
     def _judge_classes(self, labeler: Labeler, name: str, states: np.ndarray, judge: str | None) -> None:
         self.labels = [None if np.isnan(state) else labeler.classes[int(state)] for state in states[self.rows]]

@@ -78,11 +78,9 @@ def judge_of(labeler: Labeler, name: str, states: np.ndarray, material: Material
     return ClassifierJudge(classifier, "a classifier trained on the corpus's own labels", not labeler.classes)
 
 
-def open_judge(path: Path, labeler: Labeler | None, material: Material) -> Judge:
+def open_judge(path: Path, labeler: Labeler, material: Material) -> Judge:
     """The user's judge, for the classes of ``labeler``."""
     classifier = open_classifier(material.store, path, material.settings["classifier"])
-    if labeler is None:
-        raise InputError("evaluation.judge needs classes to compare with, and this corpus has no labels")
     if labeler.statistics.get("classifier") == classifier.fingerprint:
         raise InputError(f"{path} labelled this corpus, so it may not also judge the replies. Train a second one")
     if unknown := [name for name in labeler.classes if name not in classifier.classes]:

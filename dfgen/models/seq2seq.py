@@ -1,7 +1,10 @@
 """The backbone that every model shares: sections 3.3 and 3.4.1. Alone, it is Seq2Seq-att.
 
-Departures from the paper, each a key of ``model``: ``dropout``, and ``init=frequency``, which starts the output bias at
-the words' log-frequencies and the rest at PyTorch's defaults.
+Departures from the paper, each a key of ``model``:
+
+- ``tied``: equation 3's matrices are one small projection times the reply embeddings, which halves the output layer.
+- ``init=frequency``: the output bias starts at the words' log-frequencies, and the layers at PyTorch's defaults.
+- ``dropout``, on the embeddings and the decoder's output.
 """
 
 from dataclasses import dataclass
@@ -41,19 +44,21 @@ class Seq2Seq(nn.Module):
     state: ClassVar[str | None] = None  # the kind of s that the model takes
     n_best = 1  # the narrowest beam that `rerank` can work with
 
-    def __init__(self, shape: Shape, dropout: float = 0.0, init: str = "frequency") -> None:
+    def __init__(self, shape: Shape, dropout: float = 0.0, init: str = "frequency", tied: bool = False) -> None:
         super().__init__()
         if init not in ("frequency", "uniform"):
             raise InputError(f"model.init is frequency or uniform, not {init}")
         self.shape = shape
         self.init = init
         self.post_embedding = nn.Embedding(shape.post_words, shape.embedding)
-        self.reply_embedding = nn.Embedding(shape.reply_words, shape.embedding)
+        self.reply_embedding = WordTable(shape.reply_words, shape.embedding)
         self.encoder = Encoder(shape.embedding, shape.hidden)
         self.decoder = Decoder(shape.embedding, shape.hidden)
-        self.output = WordTable(shape.reply_words, shape.hidden + shape.embedding)  # equation 3's W_h and W_e
+        self.width = shape.embedding if tied else shape.hidden + shape.embedding  # of a word's output weights
+        self.readout = nn.Linear(shape.hidden + shape.embedding, self.width) if tied else None
+        self.output = None if tied else WordTable(shape.reply_words, self.width)  # equation 3's W_h and W_e
         self.output_bias = WordTable(shape.reply_words, 1)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = dropout
 
     @torch.no_grad()
     def initialise(self, word_counts: Tensor) -> None:
@@ -72,7 +77,13 @@ class Seq2Seq(nn.Module):
         return self.decoder.start(memory, present, hidden)
 
     def embed(self, embedding: nn.Embedding, words: Tensor) -> Tensor:
-        return embedding(words).to(compute_dtype(embedding.weight))
+        return self.drop(embedding(words).to(compute_dtype(embedding.weight)))
+
+    def drop(self, sequences: Tensor) -> Tensor:
+        """Dropout with one mask for all the words of a sentence, since drawing random numbers is slow on a CPU."""
+        if not (self.training and self.dropout):
+            return sequences
+        return sequences * nn.functional.dropout(torch.ones_like(sequences[:, :1]), self.dropout)
 
     def read(self, words: Tensor, state: DecoderState) -> tuple[Tensor, list[DecoderState]]:
         """Read ``words`` (B, L). Returns the features (B, L, F) that predict each next word, and the L states."""
@@ -85,10 +96,13 @@ class Seq2Seq(nn.Module):
 
     def features(self, hiddens: Tensor, embedded: Tensor, state: DecoderState) -> list[Tensor]:
         """What multiplies each of ``columns``. Together they are equation 3."""
-        return [self.dropout(hiddens), embedded, torch.ones_like(hiddens[..., :1])]
+        parts = [self.drop(hiddens), embedded]
+        if self.readout:
+            parts = [self.readout(torch.cat(parts, -1))]
+        return [*parts, torch.ones_like(hiddens[..., :1])]
 
     def columns(self, words: Tensor | None) -> list[Tensor]:
-        return [self.output(words), self.output_bias(words)]
+        return [(self.output or self.reply_embedding)(words), self.output_bias(words)]
 
     def table(self, words: Tensor | None = None) -> Tensor:
         return side_by_side(self.columns(words))  # (V or C, F)

@@ -16,7 +16,7 @@ def nearest_level(states: np.ndarray | float) -> np.ndarray:
     return np.abs(np.asarray(states)[..., None] - LEVELS).argmin(-1)
 
 
-def fit_evidence(replies: Sentences, labels: np.ndarray, words: int, classes: int, penalty: float = 1.0) -> np.ndarray:
+def fit_evidence(replies: Sentences, labels: np.ndarray, words: int, classes: int, penalty: float = 4.0) -> np.ndarray:
     """(words, classes) weights. A reply's class logits are the sum of its words' rows, with EOS's as the bias.
 
     Classes count equally, so that a rare one is as easy to ask for as a common one.

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from dfgen.data.prepared import PreparedData
+from dfgen.data.readers.labels import plain_label
 from dfgen.data.sentences import Sentences
 from dfgen.data.vocabulary import Vocabulary
 from dfgen.errors import InputError
@@ -96,7 +97,7 @@ class Labeler:
     def parse(self, s: object) -> State:
         """``s`` as a level or a class name. None is the middle level, or the commonest class."""
         if self.classes:
-            name = str(self.statistics["commonest"] if s is None else s).strip().casefold()
+            name = self.statistics["commonest"] if s is None else plain_label(str(s))
             if name not in self.classes:
                 raise InputError(f"s={s} is not a class of this model. Choose from: {', '.join(self.classes)}")
             return name

@@ -18,6 +18,7 @@ from dfgen.errors import InputError
 from dfgen.progress import console, log, show_log
 from dfgen.tasks.job import Job
 from dfgen.tasks.overrides import quote
+from dfgen.tasks.sweep import command_lines
 from dfgen.training.store import is_leader
 
 TASKS = "train inspect evaluate generate chat serve compare analyze classifier human_eval dashboard store"
@@ -60,10 +61,13 @@ def _fail(error: Exception) -> NoReturn:
 
 def main() -> None:
     arguments = [argument.replace("_dir=~/", f"_dir={Path.home()}/", 1) for argument in sys.argv[1:]]
-    sys.argv[1:] = quote(arguments)
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then leaves exceptions to us
     try:
-        _compose_and_run()
+        for line in command_lines(arguments):
+            sys.argv[1:] = quote(line)
+            _compose_and_run()
+    except InputError as error:
+        _fail(error)
     except (HydraException, OmegaConfBaseException) as error:
         _fail(InputError(str(error).split("\nConfig search path")[0].strip() or repr(error.__cause__)))
     except KeyboardInterrupt:

@@ -6,6 +6,7 @@ from typing import Any
 from dfgen import catalog
 from dfgen.errors import InputError
 from dfgen.tasks.job import Job
+from dfgen.tasks.recipe import PUBLISHED, value_at
 from dfgen.training.material import Material
 from dfgen.training.plan import PLANNED
 
@@ -20,7 +21,12 @@ WHOLE_NUMBERS = {
     "size.batch_size": 1,
 }
 OPTIONAL_WHOLE_NUMBERS = {"loss.negatives": 1, "evaluation.posts": 1, "trainer.max_steps": -1, "trainer.max_epochs": -1}
-RANGES = {"optimizer.lr": (0, 1e9), "model.dropout": (0, 0.99), "loss.blank_posts": (0, 0.99)}
+RANGES = {
+    "optimizer.lr": (0, 1e9),
+    "optimizer.weight_decay": (0, 10),
+    "model.dropout": (0, 0.99),
+    "loss.blank_posts": (0, 0.99),
+}
 CHOICES = {
     "state": (None, "continuous", "discrete"),
     "evaluation.split": ("test", "dev"),
@@ -31,11 +37,6 @@ CHOICES = {
 }
 PASSED_TO_LIGHTNING = ("accelerator", "devices", "num_nodes", "strategy", "precision")
 LIGHTNING_EXTRAS = ("benchmark", "detect_anomaly", "deterministic", "profiler")
-
-
-def value_at(config: dict[str, Any], key: str) -> Any:
-    group, _, name = key.rpartition(".")
-    return (config[group] or {}).get(name) if group else config[name]
 
 
 def check(config: dict[str, Any]) -> None:
@@ -61,9 +62,13 @@ def check(config: dict[str, Any]) -> None:
         )
 
 
-def option(job: Job, group: str) -> dict[str, Any]:
+def option(job: Job, group: str, name: str | None = None) -> dict[str, Any]:
     """A group's settings, with the option's name in place of its ``_target_``, and absolute paths."""
-    settings = {"name": job.choices[group]} | {k: v for k, v in job.config[group].items() if k != "_target_"}
+    name = name or job.choices[group]
+    own = catalog.preset(group, name)
+    # An experiment sets the published keys of every model and labeler, and each takes those it has.
+    given = {k: v for k, v in job.config[group].items() if k in own or f"{group}.{k}" not in PUBLISHED}
+    settings = {"name": name} | own | {key: value for key, value in given.items() if key != "_target_"}
     paths = {key: value for key, value in settings.items() if key.endswith("path") and value is not None}
     return settings | {key: str(Path(str(value)).expanduser().resolve()) for key, value in paths.items()}
 
@@ -83,16 +88,13 @@ def labeler_of(job: Job, material: Material) -> tuple[dict[str, Any], str] | Non
     if name == "auto":
         if kind is None:
             return None
-        name = "niwf" if kind == "continuous" else "given" if material.has_labels() else "pattern"
-        settings = {"name": name} | {k: v for k, v in catalog.preset("labeler", name).items() if k != "_target_"}
-    else:
-        settings = option(job, "labeler")
+        name = "niwf" if kind == "continuous" else material.class_labeler()
     kinds = catalog.target("labeler", name).kinds
     if kind not in (None, *kinds):
         raise InputError(
             f"labeler={name} gives a {kinds[0]} state, and model={model} needs a {kind} one. {_combinations()}"
         )
-    return settings, kind or kinds[0]
+    return option(job, "labeler", name), kind or kinds[0]
 
 
 def _combinations() -> str:

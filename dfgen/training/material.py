@@ -59,8 +59,9 @@ class Material:
     def reply_words(self) -> Vocabulary:
         return self.data.reply_words.commonest(self.settings["size"]["words"])
 
-    def has_labels(self) -> bool:
-        return any(name is not None for name in self.data.given_labels()[0])
+    def class_labeler(self) -> str:
+        """The labeler for classes, where none was chosen."""
+        return "given" if any(name is not None for name in self.data.given_labels()[0]) else "pattern"
 
     def labels(self, settings: dict[str, Any], kind: str) -> Labels:
         """``settings`` is a labeler's config, and ``kind`` the kind of state it is to give."""

@@ -32,7 +32,7 @@ class ReplyModule(pl.LightningModule):
         self.optimizer_state: dict[str, Any] | None = None  # to resume from
 
     def configure_optimizers(self) -> LazyAdam:
-        optimizer = LazyAdam(self.parameters(), self.plan.lr, self.plan.max_norm)
+        optimizer = LazyAdam(self.parameters(), self.plan.lr, self.plan.max_norm, self.plan.weight_decay)
         if self.optimizer_state:
             optimizer.load_state_dict(self.optimizer_state)
             self.optimizer_state = None

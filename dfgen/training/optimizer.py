@@ -14,10 +14,11 @@ class LazyAdam(torch.optim.Adam):
     row keeps one second moment, which catches up on the decay it missed when the row is next used.
     """
 
-    def __init__(self, parameters: Iterable[Tensor], lr: float, max_norm: float | None, row_rate: float = 1.0) -> None:
-        super().__init__(parameters, lr=lr, fused=True)
+    def __init__(
+        self, parameters: Iterable[Tensor], lr: float, max_norm: float | None, weight_decay: float = 0.0
+    ) -> None:
+        super().__init__(parameters, lr=lr, weight_decay=weight_decay, decoupled_weight_decay=True, fused=True)
         self.max_norm = max_norm
-        self.row_rate = row_rate
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         loss = closure() if closure else None
@@ -43,6 +44,7 @@ class LazyAdam(torch.optim.Adam):
         fresh = torch.linalg.vector_norm(gradient, dim=1).square() / gradient.shape[1]
         squares = state["squares"][rows] * decay ** (step - state["seen"][rows]) + (1 - decay) * fresh
         state["squares"][rows] = squares
+        kept = (1 - group["lr"] * group["weight_decay"] * (gradient.shape[1] > 1)) ** (step - state["seen"][rows])
         state["seen"][rows] = step
-        rates = -group["lr"] * self.row_rate / ((squares / (1 - decay**step)).sqrt() + group["eps"])
-        table.index_add_(0, rows, gradient.mul_(rates[:, None]))
+        rates = -group["lr"] / ((squares / (1 - decay**step)).sqrt() + group["eps"])
+        table.index_copy_(0, rows, gradient.mul_(rates[:, None]).addcmul_(table.index_select(0, rows), kept[:, None]))

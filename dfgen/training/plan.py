@@ -19,6 +19,7 @@ class Plan:
     steps: int
     check_every: int
     lr: float
+    weight_decay: float
     decay: bool
     max_norm: float | None
     keep_last: bool = False  # for a stage that does not aim at perplexity
@@ -37,7 +38,14 @@ class Plan:
             interval = max(25, min(math.ceil(steps / 6), per_epoch, 2000))
         elif isinstance(interval, float):
             interval = math.ceil(interval * per_epoch)
-        return cls(steps, interval, optimizer["lr"], optimizer["decay"], trainer["gradient_clip_val"])
+        return cls(
+            steps,
+            interval,
+            optimizer["lr"],
+            optimizer["weight_decay"],
+            optimizer["decay"],
+            trainer["gradient_clip_val"],
+        )
 
     def rate(self, step: int) -> float:
         """A short warm-up, a plateau, then a straight line down to zero."""

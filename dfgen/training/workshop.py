@@ -67,9 +67,7 @@ class Workshop:
 
     def plain(self, **changes: Any) -> "Workshop":
         """The workshop of Seq2Seq-att on the same data and budget."""
-        model = {
-            name: self.settings["model"].get(name) for name in catalog.preset("model", PLAIN) if name != "_target_"
-        }
+        model = {name: self.settings["model"][name] for name in catalog.preset("model", PLAIN)}
         return Workshop(self.material, self.settings | {"model": {"name": PLAIN} | model, "labeler": None} | changes)
 
     def examples(self, split: str) -> Examples:

@@ -1,5 +1,5 @@
 # A hyperparameter search run by W&B, not by Hydra. It needs an account. From the checkout's root:
-#   wandb sweep sweeps/wandb.yaml
+#   wandb sweep sweeps/wandb/hyperparameters.yaml
 #   wandb agent --count 20 ENTITY/dfgen/SWEEP_ID
 name: dfgen-hyperparameters
 project: dfgen
