@@ -18,9 +18,9 @@ def has_bf16(device: torch.device) -> bool:
 
 
 def keep_freed_memory() -> None:
-    """Have glibc reuse large blocks. By default it hands each back to the kernel, and faults it in again next step."""
+    """Have glibc reuse blocks of up to 32 MB. By default it hands them back, and faults them in again the next step."""
     if platform.libc_ver()[0] == "glibc":
-        m_trim_threshold, m_mmap_max = -1, -4
+        m_trim_threshold, m_mmap_threshold = -1, -3
         libc = ctypes.CDLL(None)
-        libc.mallopt(m_trim_threshold, 1 << 30)
-        libc.mallopt(m_mmap_max, 0)
+        libc.mallopt(m_trim_threshold, 1 << 28)
+        libc.mallopt(m_mmap_threshold, 1 << 25)

@@ -13,7 +13,7 @@ from dfgen.data.prepared import PreparedData
 from dfgen.data.sentences import Sentences
 from dfgen.data.vocabulary import EOS, PAD
 
-POOL = 256  # batches' worth of pairs that are sorted by length together
+POOL = 1024  # batches' worth of pairs that are sorted by length together
 
 
 class Batch(NamedTuple):

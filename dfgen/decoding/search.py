@@ -70,7 +70,9 @@ def search(
 
     for length in range(1, max_words + 1):
         logits, state = model.step(drafts.last, state)
-        scores = logits.to(torch.float32, copy=True)
+        if length == 1:
+            space = logits.new_empty(count * beam, logits.shape[1], dtype=torch.float32)  # fresh memory is slow
+        scores = space[: len(logits)].copy_(logits)
         if scored or beam > 1:
             torch.log_softmax(scores, -1, out=scores)
         for part in parts:

@@ -4,10 +4,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding, linear
 
 from dfgen.hardware import has_bf16
 
-LOGITS_AT_ONCE = 1 << 26
+LOGITS_AT_ONCE = 1 << 25
 
 
 def compute_dtype(like: Tensor) -> torch.dtype:
@@ -26,11 +27,8 @@ def side_by_side(parts: list[Tensor]) -> Tensor:
 
 def _chunks(tokens: int, words: int) -> list[slice]:
     size = max(1, LOGITS_AT_ONCE // words)
+    size -= size % 128 if size > 128 else 0  # few distinct shapes, so matrix kernels are reused
     return [slice(start, start + size) for start in range(0, tokens, size)]
-
-
-def _logits(features: Tensor, table: Tensor, offsets: Tensor | None) -> Tensor:
-    return torch.nn.functional.linear(features, table, None if offsets is None else offsets.to(table.dtype))
 
 
 @torch.no_grad()
@@ -38,7 +36,7 @@ def token_nats(features: Tensor, table: Tensor, targets: Tensor, offsets: Tensor
     """Minus the log-probability of each of ``targets``, in their shape."""
     flat, wanted = features.flatten(0, -2), targets.reshape(-1, 1)
     nats = [
-        -_logits(flat[chunk], table, offsets).log_softmax(-1, dtype=torch.float32).gather(1, wanted[chunk])
+        -linear(flat[chunk], table, offsets).log_softmax(-1, dtype=torch.float32).gather(1, wanted[chunk])
         for chunk in _chunks(len(flat), 8 * len(table))
     ]
     return torch.cat(nats).view_as(targets)
@@ -60,12 +58,17 @@ class _WeightedNats(torch.autograd.Function):
     ) -> Tensor:
         total = weights.new_zeros(())
         feature_gradients, table_gradient = [], None
-        for chunk in _chunks(len(features), len(table)):
-            buffer = _logits(features[chunk], table, offsets)  # (tokens, C)
+        chunks = _chunks(len(features), len(table))
+        space = features.new_empty(len(features[chunks[0]]), len(table))
+        for chunk in chunks:
+            buffer = torch.mm(features[chunk], table.T, out=space[: len(features[chunk])])  # (tokens, C)
+            if offsets is not None:
+                buffer += offsets.to(buffer.dtype)
             torch.softmax(buffer, -1, out=buffer)
-            hits = buffer.gather(1, targets[chunk]).to(weights.dtype)
+            places = torch.arange(len(buffer), device=buffer.device)[:, None], targets[chunk]
+            hits = buffer[places].to(weights.dtype)
             total -= (weights[chunk] * hits.clamp(min=1e-37).log()).sum()
-            buffer.scatter_(1, targets[chunk], (hits - 1).to(buffer.dtype))
+            buffer[places] = (hits - 1).to(buffer.dtype)  # scatter_ would copy the whole buffer to float32
             feature_gradients.append((buffer @ table) * weights[chunk])
             weighted = (features[chunk] * weights[chunk]).to(buffer.dtype)
             table_gradient = (
@@ -92,7 +95,7 @@ class FrozenTable:
     def logits(self, features: Tensor, among: Tensor | None = None) -> Tensor:
         """(B, V), or (B, C) for each row's own words ``among``."""
         if among is not None:
-            return torch.bmm(features[:, None], torch.nn.functional.embedding(among, self.exact).mT).squeeze(1)
+            return torch.bmm(features[:, None], embedding(among, self.exact).mT).squeeze(1)
         features = features.to(self.rounded.dtype)
         if self.rounded.is_mkldnn:
             return torch.ops.mkldnn._linear_pointwise(features, self.rounded, None, "none", [], "")

@@ -62,6 +62,7 @@ def _fail(error: Exception) -> NoReturn:
 def main() -> None:
     arguments = [argument.replace("_dir=~/", f"_dir={Path.home()}/", 1) for argument in sys.argv[1:]]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then leaves exceptions to us
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch then asks for huge pages, which fault in far faster
     try:
         for line in command_lines(arguments):
             sys.argv[1:] = quote(line)

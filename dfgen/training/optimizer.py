@@ -30,7 +30,8 @@ class LazyAdam(torch.optim.Adam):
             gradients = [p.grad for p in group["params"] if p.grad is not None] + [g.values() for g in sparse.values()]
             if self.max_norm:
                 norm = torch.nn.utils.get_total_norm(gradients, foreach=True)
-                torch._foreach_mul_(gradients, (self.max_norm / (norm + 1e-6)).clamp(max=1))
+                if not norm.is_cpu or norm > self.max_norm:  # only on a CPU is it free to look
+                    torch._foreach_mul_(gradients, (self.max_norm / (norm + 1e-6)).clamp(max=1))
             for table, gradient in sparse.items():
                 self._update_rows(table, gradient.indices()[0], gradient.values(), group)
         super().step()
