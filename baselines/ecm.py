@@ -1,4 +1,4 @@
-"""ECM (Zhou et al. 2018): a class embedding, an internal memory that the reply uses up, and a word list for each class."""
+"""ECM (Zhou et al. 2018): a class embedding, an internal memory that the reply uses up, and class word lists."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from dfgen.data.batches import Batch, Examples
+from dfgen.data.sentences import spread
 from dfgen.data.vocabulary import EOS, PAD, SPECIALS
 from dfgen.errors import InputError
 from dfgen.models.decoder import Decoder, DecoderState
 from dfgen.models.seq2seq import Seq2Seq, Shape
 from dfgen.models.softmax import side_by_side, token_nats, weighted_nats
-from dfgen.states.evidence import spread
 
 if TYPE_CHECKING:
     from dfgen.responder import Responder

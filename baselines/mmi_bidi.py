@@ -12,13 +12,12 @@ import torch
 from torch import Tensor
 
 from dfgen.data.batches import Batch, pad
+from dfgen.data.sentences import spread
 from dfgen.data.vocabulary import EOS, PAD
 from dfgen.decoding.settings import Decode
 from dfgen.decoding.steering import Steering
-from dfgen.hardware import default_device
 from dfgen.models.seq2seq import Seq2Seq, Shape
 from dfgen.progress import log, track
-from dfgen.states.evidence import spread
 from dfgen.training.store import is_leader
 
 if TYPE_CHECKING:
@@ -67,7 +66,7 @@ class MMIBidi(Seq2Seq):
 
         dev = workshop.examples("dev")
         dev = dev.subset(spread(np.arange(len(dev)), TUNING_POSTS))
-        self.to(default_device()).freeze()
+        self.to(workshop.settings["trainer"]["accelerator"]).freeze()
         steering = Steering(workshop.responder(self), None, Decode.default())
         words = workshop.material.data.reply_words
         terms, counts = [], []

@@ -48,6 +48,8 @@ def parser() -> argparse.ArgumentParser:
     gpu = parts.add_parser("gpu", help="CUDA's losses against the CPU's, and an epoch of 1.1M pairs")
     gpu.add_argument("--only", choices=["check", "epoch"])
 
+    parts.add_parser("kills", help="twenty stops at random moments, against an unbroken run")
+
     for part in parts.choices.values():
         part.add_argument("--work", type=path, help="keep data and models here (default: a temporary folder)")
     return top

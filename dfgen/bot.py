@@ -52,7 +52,7 @@ class Bot:
         return None
 
     @overload
-    def reply(self, posts: str, s: State | None = None, **decode: Any) -> str: ...  # type: ignore[overload-overlap]
+    def reply(self, posts: str, s: State | None = None, **decode: Any) -> str: ...
     @overload
     def reply(self, posts: Iterable[str], s: State | None = None, **decode: Any) -> list[str]: ...
     def reply(self, posts: str | Iterable[str], s: State | None = None, **decode: Any) -> str | list[str]:

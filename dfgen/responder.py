@@ -58,7 +58,7 @@ class Responder:
 
     @functools.cached_property
     def rarities(self) -> Tensor:
-        """By how many nats each reply word is rarer than a function word, taken as a tenth as common as the commonest."""
+        """In nats, how much rarer each reply word is than a tenth of the commonest: 0 for function words."""
         counts = torch.tensor(self.reply_words.counts, device=self.device)
         return torch.where(counts > 0, (counts.max() / 10 / counts).log().clamp(min=0), 0)
 
@@ -110,7 +110,7 @@ class Responder:
 
 def write_tensors(path: Path, tensors: dict[str, Tensor]) -> None:
     with replacing(path) as draft:
-        draft.write_bytes(save(tensors))
+        draft.write_bytes(save({name: tensor.cpu() for name, tensor in tensors.items()}))
 
 
 def read_tensors(path: Path) -> dict[str, Tensor]:

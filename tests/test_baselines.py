@@ -1,5 +1,7 @@
 """What makes each baseline itself."""
 
+import re
+
 import pytest
 import torch
 from toy import random_batch, random_model
@@ -50,6 +52,13 @@ def test_marms_loss_and_gradients_are_the_brute_force_mixtures():
     torch.testing.assert_close(loss, expected)
     gradients = (torch.autograd.grad(value, list(model.parameters())) for value in (loss, expected))
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
+
+
+def test_marm_logs_how_its_mechanisms_are_used(train):
+    log = (train("model=marm", "trainer.max_steps=3")["output_dir"] / "run.log").read_text()
+    shares = re.findall(r"(\d+)%", log.partition("Mechanism use")[2])
+    assert len(shares) == 4
+    assert sum(map(int, shares)) == pytest.approx(100, abs=2)
 
 
 def test_the_reinforcement_stage_raises_mean_idf(train, plain_model):

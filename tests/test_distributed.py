@@ -1,6 +1,7 @@
 """Two CPU ranks, through the real command line."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -44,7 +45,7 @@ def test_a_sweep_on_two_ranks_learns_what_one_process_does(job, tmp_path):
 
 
 def test_torchrun_gives_one_processs_gradients(job, tmp_path):
-    """The clipped gradient of one step is in Adam's state, but Adam's update hides its scale. So look at it directly."""
+    """Adam's update hides a gradient's scale, so equal weights are not enough."""
     spy = tmp_path / "spy.py"
     spy.write_text(
         f"import sys, torch; sys.path.insert(0, {str(RUN.parent)!r})\n"
@@ -82,6 +83,7 @@ def test_sigterm_stops_both_ranks_at_a_checkpoint(job, tmp_path):
 
 def test_the_submitit_launcher_runs_a_job(job, tmp_path):
     pytest.importorskip("submitit")
-    done = command("-m", "hydra/launcher=submitit_local", *job, "trainer=ddp", "s=0.5", cwd=tmp_path)
+    installed = os.environ | {"PYTHONPATH": str(RUN.parent)}  # the launcher's jobs import dfgen, not run.py
+    done = command("-m", "hydra/launcher=submitit_local", *job, "trainer=ddp", "s=0.5", cwd=tmp_path, env=installed)
     assert done.returncode == 0, done.stderr
     assert_same_as_one_process([*job, "s=0.5"], tmp_path, tmp_path / "two" / "0")

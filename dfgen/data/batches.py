@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from dfgen.data.prepared import PreparedData
-from dfgen.data.sentences import Sentences
+from dfgen.data.sentences import Sentences, spread
 from dfgen.data.vocabulary import EOS, PAD
 
 POOL = 1024  # batches' worth of pairs that are sorted by length together
@@ -72,7 +72,7 @@ class Examples:
 
     def word_counts(self, words: int) -> np.ndarray:
         """How often each of ``words`` ids is to be written, over at most 300,000 evenly spread pairs."""
-        _, written = self.subset(slice(None, None, math.ceil(len(self) / 300_000))).sentences()
+        _, written = self.subset(spread(np.arange(len(self)), 300_000)).sentences()
         counts = np.bincount(written.ids, minlength=words)
         counts[EOS] = len(written)
         return counts
@@ -104,7 +104,7 @@ class TrainingBatches:
             if step == start or place == 0:
                 order = self._order(epoch)
             batch = self._batch(self.examples.subset(order[place]), np.random.default_rng([self.seed, 1, step]))
-            posts, replies, states, targets = (part[rank::ranks] for part in batch[:4])  # type: ignore[index]
+            posts, replies, states, targets = (part[rank::ranks] for part in batch[:4])
             yield Batch(posts, replies, states, targets, *batch[4:]), int((batch.replies != PAD).sum())
 
     def _order(self, epoch: int) -> np.ndarray:

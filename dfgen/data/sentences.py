@@ -1,6 +1,7 @@
 """Many sentences of word ids in two flat arrays, so that millions cost little and can be memory-mapped."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,3 +86,8 @@ class Sentences:
             uses = np.sort(block.owners * words + block.ids)
             counts += np.bincount(uses[np.diff(uses, prepend=-1) > 0] % words, minlength=words)
         return counts
+
+
+def spread(rows: np.ndarray, limit: int = 200_000) -> np.ndarray:
+    """At most ``limit`` of ``rows``, evenly spread."""
+    return rows[:: max(1, math.ceil(len(rows) / limit))]

@@ -1,4 +1,4 @@
-"""Parts that lean on the choice of words: toward a class, toward the post, or by chance. Constants were chosen on dev."""
+"""Parts that lean toward a class, toward the post, or at random. Their constants were chosen on dev."""
 
 import math
 import zlib
@@ -25,10 +25,10 @@ class Evidence(Part):
     def __init__(self, evidence: Tensor, target: int, strength: float, by_rule: bool = False) -> None:
         others = torch.cat([evidence[:, :target], evidence[:, target + 1 :]], 1)
         self.margins = evidence[:, target] - others.logsumexp(1) + math.log(others.shape[1])
-        if by_rule:  # the model has learned such a cue, and knows where it goes: it only has to come before the end
-            self.margins = self.margins.clamp(max=0) * (self.margins < -1)
         self.margins[EOS] = 0
-        self.caution = 1 if by_rule else self.CAUTION
+        self.caution = self.CAUTION
+        if by_rule:  # a model learns a rule's cue, and where it goes. So only rival cues and an early end are held back
+            self.margins, self.caution = self.margins * (self.margins < -1), 1
         self.evidence, self.target, self.strength = evidence, target, strength
 
     def shape(self, scores: Tensor, drafts: Drafts) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dfgen import catalog
-from dfgen.data.sentences import Sentences
+from dfgen.data.sentences import Sentences, spread
 from dfgen.data.vocabulary import Vocabulary
 from dfgen.errors import InputError
 from dfgen.evaluation.guards import Scorer
@@ -15,7 +15,6 @@ from dfgen.evaluation.judges import Judge, judge_of, open_judge
 from dfgen.evaluation.metrics import score_text
 from dfgen.evaluation.vectors import WordVectors, fit_vectors, read_word2vec
 from dfgen.files import file_fingerprint, fingerprint
-from dfgen.states.evidence import spread
 from dfgen.states.labeler import Labeler, State
 from dfgen.training.material import Material, labelled
 

@@ -7,12 +7,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from dfgen.classifier import Classifier, obtain_classifier, open_classifier
-from dfgen.data.sentences import Sentences
+from dfgen.data.sentences import Sentences, spread
 from dfgen.data.vocabulary import Vocabulary
 from dfgen.errors import InputError
 from dfgen.files import fingerprint
 from dfgen.progress import log
-from dfgen.states.evidence import nearest_level, spread
+from dfgen.states.evidence import nearest_level
 from dfgen.states.labeler import LEVELS, Labeler
 from dfgen.training.material import Material, labelled
 

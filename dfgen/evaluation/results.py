@@ -1,13 +1,16 @@
 """One model's results on the test set: ``metrics.json`` and ``replies.jsonl``."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
+from dfgen import __version__
 from dfgen.bot import Bot
 from dfgen.data.sentences import Sentences
 from dfgen.evaluation.examiner import Examiner, Row
@@ -25,10 +28,12 @@ def write_results(
     responder, material = bot.responder, examiner.material
     words, posts = responder.reply_words, responder.posts_of(material.data, examiner.rows)
     decode = asdict(bot.decode)
-    key = {"weights": file_fingerprint(model_dir / WEIGHTS), "decode": decode, "examiner": examiner.fingerprints}
+    key: Row = {"weights": file_fingerprint(model_dir / WEIGHTS), "decode": decode, "examiner": examiner.fingerprints}
     key |= {"settings": responder.settings, "judge": examiner.judge, "labels": fingerprint(examiner.labels)}
 
-    def stored(name: str, work: Any) -> Any:
+    key["version"] = __version__  # a new release may search differently
+
+    def stored(name: str, work: Callable[[], Any]) -> Any:
         def build(folder: Path) -> None:
             write_json(folder / "result.json", work(), indent=None)
 
@@ -46,7 +51,7 @@ def write_results(
         return float(perplexity.compute()), examiner.score_references()
 
     perplexity, human = stored("perplexity", reference_scores)
-    scored = [stored(f"replies at s={s}", lambda s=s: at(s)) for s in levels]
+    scored = [stored(f"replies at s={s}", partial(at, s)) for s in levels]
     results, lines = [row for row, _ in scored], dict(zip(levels, (lines for _, lines in scored), strict=True))
     gold = None
     if bot.state == "discrete" and set(levels) >= set(examiner.labels):

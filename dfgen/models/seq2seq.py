@@ -118,7 +118,7 @@ class Seq2Seq(nn.Module):
         return weighted_nats(features, self.table(batch.candidates), batch.targets, present, batch.corrections)
 
     def reply_nats(self, batch: Batch, table: Tensor) -> Tensor:
-        """(B,) minus the log-probability of each whole reply. ``table`` is ``self.table()``, made once by the caller."""
+        """(B,) minus the log-probability of each whole reply. ``table`` is ``self.table()``, made once."""
         features, _ = self.teach(batch)
         return (token_nats(features, table, batch.targets) * (batch.replies != PAD)).sum(1)
 

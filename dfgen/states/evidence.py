@@ -1,14 +1,10 @@
 """How much each word speaks for each class: a logistic regression on the training labels, which guides the search."""
 
-import math
-
 import numpy as np
 
 from dfgen.data.sentences import Sentences
 from dfgen.data.vocabulary import EOS
 from dfgen.states.labeler import LEVELS
-
-MAX_REPLIES = 200_000
 
 
 def nearest_level(states: np.ndarray | float) -> np.ndarray:
@@ -40,8 +36,3 @@ def fit_evidence(replies: Sentences, labels: np.ndarray, words: int, classes: in
     start = np.zeros(words * classes)
     fitted = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 40, "maxcor": 5})
     return (fitted.x.reshape(words, classes) * scales).astype(np.float32)
-
-
-def spread(rows: np.ndarray, limit: int = MAX_REPLIES) -> np.ndarray:
-    """At most ``limit`` of ``rows``, evenly spread."""
-    return rows[:: max(1, math.ceil(len(rows) / limit))]

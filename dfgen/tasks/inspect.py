@@ -1,6 +1,7 @@
 """Print what was read from a corpus, as one JSON object. The prepared data stays in the store for training."""
 
 import json
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def run(job: Job) -> None:
             rows, data.texts(rows), data.posts, data.replies, strict=False
         )
     ]
-    seen = data.summary | {"labels": labels, "examples": examples}
+    seen: dict[str, Any] = data.summary | {"labels": labels, "examples": examples}
     if job.overrides("labeler") and (labelling := labeler_of(job, material)):
         found = material.labels(*labelling)
         states = found.states[~np.isnan(found.states)]

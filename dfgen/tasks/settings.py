@@ -50,8 +50,8 @@ def check(config: dict[str, Any]) -> None:
     for key, choices in CHOICES.items():
         if (value := value_at(config, key)) not in choices:
             raise InputError(
-                f"{key}={value} is unknown. Choose from: {', '.join(str(c) for c in choices if c != None)}"
-            )  # noqa: E711
+                f"{key}={value} is unknown. Choose from: {', '.join(str(c).lower() for c in choices if c is not None)}"
+            )
     for key in ("trainer.val_check_interval", "trainer.gradient_clip_val"):
         if (value := value_at(config, key)) is not None and not (isinstance(value, int | float) and value > 0):
             raise InputError(f"{key}={value} must be above 0, or null")
@@ -80,7 +80,7 @@ def material_of(job: Job) -> Material:
 
 
 def labeler_of(job: Job, material: Material) -> tuple[dict[str, Any], str] | None:
-    """The labeler's settings, and the kind of state it is to give. A model without a state may have one to be measured."""
+    """The labeler's settings, and the kind of state it is to give. With a stateless model it only measures."""
     model, name, asked = job.choices["model"], job.choices["labeler"], job.config["state"]
     kind = catalog.target("model", model).state or asked
     if asked not in (None, kind):

@@ -59,6 +59,8 @@ class Keeper(pl.Callback):
     def on_train_end(self, trainer: pl.Trainer, module: Any) -> None:
         if self.signal:
             raise SystemExit(128 + self.signal)
+        if description := module.describe():
+            log.info(description)
 
     def _poll(self, module: ReplyModule) -> bool:
         """Book the steps since the last poll. Returns whether any rank was told to stop."""
@@ -110,12 +112,12 @@ class Bar(pl.Callback):
         if trainer.is_global_zero:
             self.bar.start()
 
-    def on_train_batch_end(self, *_: Any) -> None:  # type: ignore[override]
+    def on_train_batch_end(self, *_: Any) -> None:
         self.bar.advance(self.task)
 
-    def on_train_end(self, *_: Any) -> None:  # type: ignore[override]
+    def on_train_end(self, *_: Any) -> None:
         self.bar.stop()
 
-    def on_exception(self, *_: Any) -> None:  # type: ignore[override]
+    def on_exception(self, *_: Any) -> None:
         if hasattr(self, "bar"):
             self.bar.stop()

@@ -10,10 +10,11 @@ import numpy as np
 from dfgen import catalog
 from dfgen.data.prepared import PreparedData
 from dfgen.data.preparing import prepare
+from dfgen.data.sentences import spread
 from dfgen.data.vocabulary import Vocabulary
 from dfgen.files import file_fingerprint, read_json, write_json
 from dfgen.progress import log
-from dfgen.states.evidence import fit_evidence, nearest_level, spread
+from dfgen.states.evidence import fit_evidence, nearest_level
 from dfgen.states.labeler import LEVELS, Labeler
 from dfgen.training.store import Store
 

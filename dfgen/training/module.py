@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pytorch_lightning as pl
 import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset
 
-from dfgen.data.batches import Batch, Examples, TrainingBatches
+from dfgen.data.batches import Batch, Examples, TrainingBatches, pad
+from dfgen.data.sentences import spread
 from dfgen.evaluation.metrics import Perplexity
 from dfgen.models.scoring import reply_nats
 from dfgen.models.seq2seq import Seq2Seq
@@ -68,6 +70,13 @@ class ReplyModule(pl.LightningModule):
         perplexity = Perplexity()
         perplexity.update(*self.total(float(nats.sum()), len(replies.ids) + len(replies)))  # type: ignore[arg-type]
         return float(perplexity.compute())
+
+    @torch.no_grad()
+    def describe(self) -> str | None:
+        """What the model has to say about itself on a sample of dev."""
+        sample = self.dev.subset(spread(np.arange(len(self.dev)), 128))
+        posts, replies = map(pad, sample.sentences())
+        return self.model.eval().describe(Batch.of(posts, replies, torch.from_numpy(sample.states)).to(self.device))
 
     def total(self, *numbers: float | Tensor) -> list[float]:
         """Each number, summed over the ranks."""

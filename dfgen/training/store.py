@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from dfgen.files import fingerprint, read_json, write_json
+from dfgen.files import fingerprint, read_json, remove_drafts, write_json
 from dfgen.progress import log
 
 VERSION = 1  # raise it when the same settings come to mean different contents
@@ -61,6 +61,7 @@ class Store:
                 if folder.is_dir():
                     log.info("Reusing %s from %s", about, folder)
                 else:
+                    remove_drafts(draft)
                     write_json(draft / "entry.json", {"about": about, "key": key})
                     build(draft)
                     draft.rename(folder)
