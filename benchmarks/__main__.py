@@ -48,6 +48,10 @@ def parser() -> argparse.ArgumentParser:
     gpu = parts.add_parser("gpu", help="CUDA's losses against the CPU's, and an epoch of 1.1M pairs")
     gpu.add_argument("--only", choices=["check", "epoch"])
 
+    ablation = parts.add_parser("ablation", help="control and guards, from the published recipe to ours")
+    ablation.add_argument("--data", type=path, required=True, help="a corpus with emotion labels")
+    ablation.add_argument("--judge", type=path, required=True, help="sentences with those labels, or a classifier")
+
     parts.add_parser("kills", help="twenty stops at random moments, against an unbroken run")
 
     for part in parts.choices.values():
