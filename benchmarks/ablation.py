@@ -27,7 +27,7 @@ EMOTION = {
     "+ strength": "model=dfgen_d decode.relevance=0 decode.echo=0",
     "+ relevance and echo (the default)": "model=dfgen_d",
 }
-STRENGTHS = (0, 1, 2, 3.5, 5, 8)
+STRENGTHS = (0, 1, 2, 3, 5, 8)
 POSTS = 1000
 
 

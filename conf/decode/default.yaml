@@ -10,7 +10,7 @@ no_loops: true # no pair of words twice, and repeat_penalty
 repeat_penalty: 2.0 # nats that a word pays for having been used; rare words pay several times this
 brackets: true # brackets and quotes come in pairs
 band: 0.05 # holds niwf and length within this distance of s. 0: off
-strength: 3.5 # how hard the search pushes toward the class, or a given number. 0: off
+strength: 3.0 # how hard the search pushes toward the class, or a given number. 0: off
 relevance: 1.75 # how much it favours words that this post, rather than any post, calls for. 0: off
 echo: 1.0 # how much it favours the post's own rare words. 0: off
 batch_size: 256 # posts at once

@@ -19,7 +19,7 @@ class Evidence(Part):
     up over the first words, which would otherwise be the same cue for every post.
     """
 
-    CAUTION = 3.0  # the evidence is divided by this when judging doubt: a reader needs more than a bare majority
+    CAUTION = 2.5  # the evidence is divided by this when judging doubt: a reader needs more than a bare majority
     BUILD_UP = 4  # words
 
     def __init__(self, evidence: Tensor, target: int, strength: float, by_rule: bool = False) -> None:
