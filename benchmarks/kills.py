@@ -20,6 +20,7 @@ JOB = ("s=0.5", "logger=none", "dataset=file", "trainer.max_steps=300", "size.wo
 def run(work: Path) -> None:
     data = corpus.write_splits(work / "kills", corpus.spaced_pairs(5_000))
     draw = random.Random(0)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # jobs would inherit a background shell's deafness to it
 
     def start(folder: Path) -> subprocess.Popen:
         places = (f"dataset.path={data}", f"store_dir={folder / 'store'}", f"output_dir={folder}")

@@ -34,6 +34,7 @@ data:
 loss:
   negatives: 1024 # the softmax runs over the batch's words and this many others. null: over all, as in the paper
   blank_posts: 0.1 # the share of posts hidden in training, which decode.relevance needs. Paper: 0
+  hide_rare: 0.5 # how often a word seen only once is read as <unk>, so that a small corpus teaches <unk> too. Paper: 0
 
 optimizer: # Adam
   lr: 0.006 # Paper: 0.001

@@ -10,6 +10,7 @@ from dfgen.data import tokenizing
 from dfgen.data.batches import Examples, TrainingBatches
 from dfgen.data.pairs import Pair
 from dfgen.data.preparing import prepare
+from dfgen.data.vocabulary import EOS, UNK
 
 
 def texts(data, split):
@@ -71,13 +72,19 @@ def test_many_processes_prepare_what_one_does(tmp_path, monkeypatch):
 def batches(tmp_path):
     data = prepared(tmp_path, [Pair(f"p{n} " * (1 + n % 3), f"r{n} " * (1 + n % 5)) for n in range(100)])
     rows, ids = data.rows("train"), np.arange(103)
-    return TrainingBatches(Examples(data, rows, rows.astype("float32"), ids, ids, 50), 103, 8, 0, 10, 0.1)
+    words = data.post_words, data.reply_words
+    return TrainingBatches(Examples(data, rows, rows.astype("float32"), ids, ids, 50), words, 8, 0, 10, 0.1, 0.5)
 
 
 def test_an_epoch_holds_every_pair_once_in_a_new_order(batches):
     epochs = [torch.cat([b.states for b, _ in batches.stream(start, start + 10)]).tolist() for start in (0, 10)]
     assert Counter(epochs[0]) == Counter(epochs[1]) == Counter(batches.examples.rows.tolist())
     assert epochs[0] != epochs[1]
+
+
+def test_a_corpus_whose_every_word_is_known_still_teaches_unk(batches):
+    replies = torch.cat([batch.replies.flatten() for batch, _ in batches.stream(0, 30)])
+    assert (replies == UNK).sum() / (replies > EOS).sum() == pytest.approx(1, abs=0.2)
 
 
 def test_a_stream_can_start_at_any_step(batches):

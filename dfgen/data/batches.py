@@ -11,7 +11,7 @@ from torch import Tensor
 
 from dfgen.data.prepared import PreparedData
 from dfgen.data.sentences import Sentences, spread
-from dfgen.data.vocabulary import EOS, PAD
+from dfgen.data.vocabulary import EOS, PAD, UNK, Vocabulary
 
 POOL = 1024  # batches' worth of pairs that are sorted by length together
 
@@ -85,8 +85,18 @@ class TrainingBatches:
     """
 
     def __init__(
-        self, examples: Examples, words: int, size: int, seed: int, negatives: int | None, blank_posts: float
+        self,
+        examples: Examples,
+        vocabularies: tuple[Vocabulary, Vocabulary],
+        size: int,
+        seed: int,
+        negatives: int | None,
+        blank_posts: float,
+        hide_rare: float,
     ) -> None:
+        words = len(vocabularies[1])
+        self.singletons = [torch.tensor(vocabulary.counts) == 1 for vocabulary in vocabularies]
+        self.hide_rare = hide_rare
         self.examples = examples
         self.size = min(size, len(examples))
         self.seed = seed
@@ -121,6 +131,9 @@ class TrainingBatches:
         blank = torch.from_numpy(random.random(len(posts)) < self.blank_posts)
         posts[blank] = PAD
         posts[blank, 0] = EOS
+        for words, singletons in zip((posts, replies), self.singletons, strict=True):
+            if singletons[-1]:  # the vocabulary holds every common word, so nothing else teaches the model of <unk>
+                words[singletons[words] & torch.from_numpy(random.random(words.shape) < self.hide_rare)] = UNK
         batch = Batch.of(posts, replies, torch.from_numpy(examples.states))
         return self._with_candidates(batch, self.negatives, random) if self.negatives else batch
 

@@ -22,12 +22,12 @@ class Evidence(Part):
     CAUTION = 2.5  # the evidence is divided by this when judging doubt: a reader needs more than a bare majority
     BUILD_UP = 4  # words
 
-    def __init__(self, evidence: Tensor, target: int, strength: float, by_rule: bool = False) -> None:
+    def __init__(self, evidence: Tensor, target: int, strength: float, easy: bool = False) -> None:
         others = torch.cat([evidence[:, :target], evidence[:, target + 1 :]], 1)
         self.margins = evidence[:, target] - others.logsumexp(1) + math.log(others.shape[1])
         self.margins[EOS] = 0
         self.caution = self.CAUTION
-        if by_rule:  # a model learns a rule's cue, and where it goes. So only rival cues and an early end are held back
+        if easy:  # the model knows best where this class's cues go, so only rival cues and an early end are held back
             self.margins, self.caution = self.margins * (self.margins < -1), 1
         self.evidence, self.target, self.strength = evidence, target, strength
 

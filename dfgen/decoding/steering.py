@@ -49,9 +49,9 @@ class Steering:
             first, end = band(levels, self.state, decode.band)
             self.parts.append(WellFormed(decode.allow_unk, lengths[first], lengths[end - 1]))
         elif responder.evidence is not None and decode.strength:
-            target = self.state if labeler.classes else nearest_level(self.state)
+            target = int(self.state if labeler.classes else nearest_level(self.state))
             evidence = torch.from_numpy(responder.evidence).to(self.device)
-            self.parts.append(Evidence(evidence, int(target), decode.strength, labeler.has_rule))
+            self.parts.append(Evidence(evidence, target, decode.strength, labeler.comes_easily(target)))
 
     @torch.inference_mode()
     def candidates(self, posts: Tensor) -> Found:

@@ -69,13 +69,22 @@ def judge_of(labeler: Labeler, name: str, states: np.ndarray, material: Material
     if labeler.has_rule:
         return RuleJudge(labeler, name)
     log.info("No evaluation.judge was given, so the judge is a classifier trained on the corpus's own labels")
-    rows = spread(labelled(material.data.rows("train"), states), OWN_SENTENCES)
-    numbers = states[rows].astype(int) if labeler.classes else nearest_level(states[rows])
+    train = labelled(material.data.rows("train"), states)
+    numbers = states[train].astype(int) if labeler.classes else nearest_level(states[train])
+    picks = _evened_out(numbers)
+    rows, numbers = train[picks], numbers[picks]
     names = labeler.classes or [str(level) for level in LEVELS]
     sentences = [(reply, names[n]) for (_, reply), n in zip(material.data.texts(rows), numbers, strict=True)]
     about = f"the judge of {material.name}'s labels"
     classifier = obtain_classifier(material.store, sentences, material.settings["classifier"], about)
     return ClassifierJudge(classifier, "a classifier trained on the corpus's own labels", not labeler.classes)
+
+
+def _evened_out(classes: np.ndarray) -> np.ndarray:
+    """Picks that hold the large classes down. A judge would otherwise never name a rare one."""
+    members = [np.flatnonzero(classes == number) for number in np.unique(classes)]
+    most = min(OWN_SENTENCES // len(members), max(300, 3 * min(map(len, members))))
+    return np.sort(np.concatenate([spread(rows, most) for rows in members]))
 
 
 def open_judge(path: Path, labeler: Labeler, material: Material) -> Judge:

@@ -60,7 +60,7 @@ class Labeler:
             raise InputError("Every training reply has the same label, so there is nothing to steer by")
         if self.classes:
             self.statistics["classes"] = [self.classes[int(number)] for number in values]
-            self.statistics["commonest"] = self.classes[counts.argmax()]
+            self.statistics["shares"] = (counts / counts.sum()).tolist()
             self.statistics["scores"] = values.tolist()
         else:
             ranks = (np.cumsum(counts) - counts / 2) / counts.sum()
@@ -97,11 +97,15 @@ class Labeler:
     def parse(self, s: object) -> State:
         """``s`` as a level or a class name. None is the middle level, or the commonest class."""
         if self.classes:
-            name = self.statistics["commonest"] if s is None else plain_label(str(s))
+            name = self.classes[int(np.argmax(self.statistics["shares"]))] if s is None else plain_label(str(s))
             if name not in self.classes:
                 raise InputError(f"s={s} is not a class of this model. Choose from: {', '.join(self.classes)}")
             return name
         return parse_level(0.5 if s is None else s)
+
+    def comes_easily(self, number: int) -> bool:
+        """Whether a model gives this class without being pushed: a rule defines it, or most replies have it."""
+        return bool(self.classes) and (self.has_rule or self.statistics["shares"][number] > 0.5)
 
     def number(self, s: State) -> float:
         """A parsed ``s`` as models take it."""

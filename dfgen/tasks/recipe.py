@@ -14,6 +14,7 @@ PUBLISHED = {
     "model.feed_state": False,
     "loss.negatives": None,
     "loss.blank_posts": 0,
+    "loss.hide_rare": 0,
     "optimizer.lr": 0.001,
     "optimizer.weight_decay": 0,
     "optimizer.decay": False,

@@ -25,6 +25,7 @@ RANGES = {
     "optimizer.lr": (0, 1e9),
     "optimizer.weight_decay": (0, 10),
     "model.dropout": (0, 0.99),
+    "loss.hide_rare": (0, 1),
     "loss.blank_posts": (0, 0.99),
 }
 CHOICES = {

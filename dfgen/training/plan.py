@@ -8,7 +8,7 @@ from dfgen.errors import InputError
 
 PLANNED = ("max_epochs", "max_steps", "val_check_interval", "gradient_clip_val")  # trainer keys that a Plan takes
 AUTO_EPOCHS = 3
-AUTO_MIN_STEPS = 1000
+AUTO_MIN_STEPS = 500
 AUTO_MAX_EPOCHS = 60
 
 

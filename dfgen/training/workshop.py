@@ -15,6 +15,7 @@ from torch import nn
 
 from dfgen import catalog
 from dfgen.data.batches import Examples, TrainingBatches
+from dfgen.data.vocabulary import Vocabulary
 from dfgen.errors import InputError
 from dfgen.files import file_fingerprint, fingerprint
 from dfgen.models.seq2seq import Seq2Seq, Shape, WordTable
@@ -81,10 +82,15 @@ class Workshop:
         max_words = self.settings["data"]["max_words"]
         return Examples(data, rows, states[rows], post_ids, reply_ids, max_words, self.settings["reverse"])
 
+    @property
+    def vocabularies(self) -> tuple[Vocabulary, Vocabulary]:
+        """Of what the model reads, and of what it writes."""
+        posts, replies = self.material.post_words, self.material.reply_words
+        return (replies, posts) if self.settings["reverse"] else (posts, replies)
+
     def responder(self, model: Seq2Seq | None = None) -> Responder:
         """``model``, or an untrained one, with this workshop's vocabularies and labeler."""
-        sides = self.material.post_words, self.material.reply_words
-        posts, replies = sides[::-1] if self.settings["reverse"] else sides
+        posts, replies = self.vocabularies
         labeler, evidence = (self.labels.labeler, self.labels.evidence) if self.labels else (None, None)
         if model is None:
             size, classes = self.settings["size"], len(labeler.classes) if labeler else 0
@@ -114,9 +120,9 @@ class Workshop:
         from dfgen.training.fitting import fit  # Lightning is slow to import, and a stored model does not need it
         from dfgen.training.module import ReplyModule
 
-        settings, words = self.settings, model.shape.reply_words
+        settings = self.settings
         size, seed = settings["size"]["batch_size"], settings["seed"]
-        batches = TrainingBatches(self.examples("train"), words, size, seed, **settings["loss"])
+        batches = TrainingBatches(self.examples("train"), self.vocabularies, size, seed, **settings["loss"])
         for table in model.modules():
             if isinstance(table, nn.Embedding):
                 by_rows = batches.negatives is not None or not isinstance(table, WordTable)
