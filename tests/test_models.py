@@ -63,6 +63,8 @@ def test_equations_2_to_9(name, options):
             scores = normalise(mapped)[:, int(s)]
         expected.append(nats_by_the_paper(w, post[: post.index(EOS) + 1], reply[: reply.index(EOS) + 1], scores))
     assert model.reply_nats(batch, model.table()).tolist() == pytest.approx(expected, rel=1e-4)
+    with torch.no_grad():  # replying takes another path through the layers
+        assert model.reply_nats(batch, model.table()).tolist() == pytest.approx(expected, rel=1e-4)
     assert model.loss(batch).item() == pytest.approx(sum(expected), rel=1e-4)
 
 

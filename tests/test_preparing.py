@@ -72,7 +72,7 @@ def test_many_processes_prepare_what_one_does(tmp_path, monkeypatch):
 def batches(tmp_path):
     data = prepared(tmp_path, [Pair(f"p{n} " * (1 + n % 3), f"r{n} " * (1 + n % 5)) for n in range(100)])
     rows, ids = data.rows("train"), np.arange(103)
-    words = data.post_words, data.reply_words
+    words = data.post_words.commonest(100), data.reply_words.commonest(100)
     return TrainingBatches(Examples(data, rows, rows.astype("float32"), ids, ids, 50), words, 8, 0, 10, 0.1, 0.5)
 
 

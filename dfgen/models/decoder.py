@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from dfgen.models.layers import GRUCell, Linear
+
 DecoderState = dict[str, Tensor]  # every tensor has a row for each reply being written
 
 
@@ -13,8 +15,8 @@ def reorder(state: DecoderState, rows: Tensor) -> DecoderState:
 class Decoder(nn.Module):
     def __init__(self, embedding: int, hidden: int, extra_inputs: int = 0) -> None:
         super().__init__()
-        self.keys = nn.Linear(2 * hidden, hidden, bias=False)  # equation 6 needs both sides equally wide
-        self.cell = nn.GRUCell(embedding + 2 * hidden + extra_inputs, hidden)
+        self.keys = Linear(2 * hidden, hidden, bias=False)  # equation 6 needs both sides equally wide
+        self.cell = GRUCell(embedding + 2 * hidden + extra_inputs, hidden)
 
     def start(self, memory: Tensor, present: Tensor, hidden: Tensor) -> DecoderState:
         padding = torch.zeros_like(present, dtype=memory.dtype).masked_fill_(~present, -torch.inf)

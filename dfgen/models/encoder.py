@@ -3,13 +3,15 @@
 import torch
 from torch import Tensor, nn
 
+from dfgen.models.layers import GRU
+
 
 class Encoder(nn.Module):
     def __init__(self, embedding: int, hidden: int) -> None:
         super().__init__()
         # Two GRUs rather than one over packed sequences, which would need the lengths on the host.
-        self.rightward = nn.GRU(embedding, hidden, batch_first=True)
-        self.leftward = nn.GRU(embedding, hidden, batch_first=True)
+        self.rightward = GRU(embedding, hidden)
+        self.leftward = GRU(embedding, hidden)
 
     def forward(self, embedded: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
         """The posts' hidden states (B, T, 2H), and the decoder's first state (B, H). ``present`` marks real words."""
@@ -22,6 +24,6 @@ class Encoder(nn.Module):
             """Each post's words in reverse, with its padding still after them."""
             return sequences.flatten(0, 1).index_select(0, order).unflatten(0, (posts, places))
 
-        rightward, _ = self.rightward(embedded)
-        leftward = mirror(self.leftward(mirror(embedded))[0])  # (B, T, H)
+        rightward = self.rightward.states(embedded)
+        leftward = mirror(self.leftward.states(mirror(embedded)))  # (B, T, H)
         return torch.cat([rightward, leftward], -1), leftward[:, 0].tanh()

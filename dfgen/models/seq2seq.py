@@ -18,6 +18,7 @@ from dfgen.data.vocabulary import EOS, PAD
 from dfgen.errors import InputError
 from dfgen.models.decoder import Decoder, DecoderState
 from dfgen.models.encoder import Encoder
+from dfgen.models.layers import Linear
 from dfgen.models.softmax import FrozenTable, compute_dtype, side_by_side, token_nats, weighted_nats
 
 
@@ -55,7 +56,7 @@ class Seq2Seq(nn.Module):
         self.encoder = Encoder(shape.embedding, shape.hidden)
         self.decoder = Decoder(shape.embedding, shape.hidden)
         self.width = shape.embedding if tied else shape.hidden + shape.embedding  # of a word's output weights
-        self.readout = nn.Linear(shape.hidden + shape.embedding, self.width) if tied else None
+        self.readout = Linear(shape.hidden + shape.embedding, self.width) if tied else None
         self.output = None if tied else WordTable(shape.reply_words, self.width)  # equation 3's W_h and W_e
         self.output_bias = WordTable(shape.reply_words, 1)
         self.dropout = dropout

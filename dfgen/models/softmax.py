@@ -4,9 +4,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding, linear
+from torch.nn.functional import embedding
 
 from dfgen.hardware import has_bf16
+from dfgen.models.layers import linear
 
 LOGITS_AT_ONCE = 1 << 25
 
@@ -89,14 +90,11 @@ class FrozenTable:
     def __init__(self, table: Tensor, fast: bool) -> None:
         self.exact = table
         self.rounded = table.bfloat16() if fast and has_bf16(table.device) else table
-        if self.rounded.dtype == torch.bfloat16 and table.is_cpu:  # or oneDNN repacks it for every product
+        if table.is_cpu and torch.backends.mkldnn.is_available():  # or oneDNN repacks it for every product
             self.rounded = torch.ops.mkldnn._reorder_linear_weight(self.rounded, 64)
 
     def logits(self, features: Tensor, among: Tensor | None = None) -> Tensor:
         """(B, V), or (B, C) for each row's own words ``among``."""
         if among is not None:
             return torch.bmm(features[:, None], embedding(among, self.exact).mT).squeeze(1)
-        features = features.to(self.rounded.dtype)
-        if self.rounded.is_mkldnn:
-            return torch.ops.mkldnn._linear_pointwise(features, self.rounded, None, "none", [], "")
-        return features @ self.rounded.T
+        return linear(features.to(self.rounded.dtype), self.rounded)
