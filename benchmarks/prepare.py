@@ -11,7 +11,7 @@ from benchmarks.table import print_table
 
 def run(work: Path, sizes: Sequence[int]) -> None:
     print_table(
-        "Preparing unsegmented Chinese pairs with `task=inspect`.",
+        "Preparing and labelling unsegmented Chinese pairs with `task=inspect`.",
         ["Start", "Pairs", "Seconds", "Peak memory, GB", "Cores used"],
         [row for size in sizes for row in _start_twice(work, size)],
     )
@@ -24,7 +24,7 @@ def _start_twice(work: Path, size: int) -> list[list[str]]:
     store = ours.new_folder(work)
     rows = []
     for start in ("first", "second"):
-        result = ours.run("task=inspect", "dataset=file", f"dataset.path={path}", f"store_dir={store}")
+        result = ours.run("task=inspect", "labeler=niwf", "dataset=file", f"dataset.path={path}", f"store_dir={store}")
         if (read := json.loads(result.stdout)["pairs"]) != size:
             raise BenchmarkError(f"{path} holds {size:,} pairs, but {read:,} were read")
         rows.append([start, f"{size:,}", f"{result.seconds:.1f}", f"{result.peak_gb:.2f}", f"{result.cores:.2f}"])
