@@ -1,7 +1,7 @@
 """PyTorch's layers, with oneDNN's matrix product where they reply on a CPU.
 
-PyTorch sends float32 products to MKL, which runs at half of oneDNN's speed on AMD processors. Replying keeps these layers
-in float32, because bfloat16's rounding would let a reply depend on its batch mates.
+PyTorch sends float32 products to MKL, which runs at half of oneDNN's speed on AMD processors. Replying keeps these
+layers in float32, because bfloat16's rounding would let a reply depend on its batch mates.
 """
 
 from typing import Any
