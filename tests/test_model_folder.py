@@ -20,7 +20,7 @@ def copy(discrete_model, tmp_path):
 
 
 def test_a_moved_folder_gives_the_same_replies_in_a_new_process(discrete_model, copy, tmp_path):
-    stdin = "\ufeff" + "\r\n".join(POSTS)
+    stdin = "\ufeff" + "\r\n".join(POSTS).replace("dog\r\n", "dog\r")
     done = command("task=generate", f"model_dir={copy}", "s=sad", cwd=tmp_path, stdin=stdin.encode())
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.splitlines() == dfgen.load(discrete_model).reply(POSTS, s="sad")

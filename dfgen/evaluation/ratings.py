@@ -104,7 +104,10 @@ def _is_sheet(path: Path) -> bool:
 
 def _records(path: Path, measures: list[str], encoding: str) -> Iterator[tuple[int, dict[str, str]]]:
     """Plain cells by heading. The header may be anywhere: below a title, or sorted in among the rows."""
-    rows = [(number, [_plain(cell) for cell in cells]) for number, cells in read_rows(path, encoding=encoding)]
+    try:
+        rows = [(number, [_plain(cell) for cell in cells]) for number, cells in read_rows(path, encoding=encoding)]
+    except InputError as error:
+        raise InputError(str(error).replace("dataset.encoding", "human_eval.encoding")) from None
     needed = ["id", *measures]
     for number, cells in rows:
         header = [re.sub(r"\s*[(\[:*].*", "", cell) for cell in cells]  # "content (0-2)" is content

@@ -1,6 +1,7 @@
 """The command line: compose the config, run its task, and turn failures into short messages."""
 
 import importlib
+import io
 import os
 import signal
 import sys
@@ -55,11 +56,14 @@ def _fail(error: Exception) -> NoReturn:
     if isinstance(error, BrokenPipeError):  # the reader has all it wants, as in `dfgen ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(128 + signal.SIGPIPE)
+    if isinstance(error, OSError) and error.filename:
+        error = InputError(f"{error.filename}: {error.strerror}")
     console.print(f"Error: {error}")
     sys.exit(2)
 
 
 def main() -> None:
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     arguments = [argument.replace("_dir=~/", f"_dir={Path.home()}/", 1) for argument in sys.argv[1:]]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then leaves exceptions to us
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch then asks for huge pages, which fault in far faster

@@ -16,12 +16,11 @@ def run(job: Job) -> None:
     for lines in _arrivals():
         posts = []
         try:
-            for line in lines:
+            for line in (part for line in lines for part in line.splitlines() or [b""]):  # a lone CR ends one too
                 number += 1
                 posts.append(_post(line, number))
         finally:  # the lines before a bad one still get their replies
-            sys.stdout.buffer.write("".join(reply + "\n" for reply in bot.reply(posts, s)).encode())
-            sys.stdout.buffer.flush()
+            print("".join(reply + "\n" for reply in bot.reply(posts, s)), end="", flush=True)
 
 
 def _arrivals() -> Iterator[list[bytes]]:
