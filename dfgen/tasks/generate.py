@@ -16,7 +16,7 @@ def run(job: Job) -> None:
     for lines in _arrivals():
         posts = []
         try:
-            for line in (part for line in lines for part in line.splitlines() or [b""]):  # a lone CR ends one too
+            for line in lines:
                 number += 1
                 posts.append(_post(line, number))
         finally:  # the lines before a bad one still get their replies
@@ -28,11 +28,15 @@ def _arrivals() -> Iterator[list[bytes]]:
     rest = b""
     while block := sys.stdin.buffer.read1(1 << 18):  # type: ignore[union-attr]
         *lines, rest = (rest + block).split(b"\n")
-        yield lines
+        yield _split_at_lone_cr(lines)
         if len(rest) > 4 * MAX_CHARACTERS:
             break
     if rest:
-        yield [rest]
+        yield _split_at_lone_cr([rest])
+
+
+def _split_at_lone_cr(lines: list[bytes]) -> list[bytes]:
+    return [part for line in lines for part in line.splitlines() or [b""]]
 
 
 def _post(line: bytes, number: int) -> str:
