@@ -48,9 +48,7 @@ def complete_splits(
         leaked = (splits == split) & np.isin(pairs, pairs[splits == TRAIN])
         dropped[f"held-out pair also in train ({SPLITS[split]})"] += int(leaked.sum())
         splits[leaked] = DROPPED
-    if TEST not in missing and DEV not in missing:
-        return splits
-    if any(not np.any(splits == split) for split in (TRAIN, DEV, TEST)):
+    if missing and any(not np.any(splits == split) for split in (TRAIN, DEV, TEST)):
         raise InputError("too few different pairs to make train, dev and test sets. At least 3 are needed")
     return splits
 

@@ -9,10 +9,11 @@ from torch import Tensor
 from torch.nn import functional as F
 from torchmetrics import Metric
 
+from dfgen.data import vocabulary
 from dfgen.evaluation.ngrams import Sentences, bleu, bleu_counts, count_ngrams
 from dfgen.evaluation.vectors import WordVectors
 
-UNK = "<unk>"
+UNK = vocabulary.SPECIALS[vocabulary.UNK]
 
 
 class Perplexity(Metric):
