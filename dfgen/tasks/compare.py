@@ -14,12 +14,12 @@ from dfgen.reporting.layouts import EVERYTHING, PAPER_TABLES, Layout
 from dfgen.reporting.leaderboard import Leaderboard
 from dfgen.reporting.summary import REPORT
 from dfgen.reporting.tracking import Tracker
-from dfgen.tasks.job import Job
+from dfgen.tasks.job import Job, listed
 
 
 def run(job: Job) -> None:
     settings = job.config["compare"]
-    layout, alpha, paths = _layout(settings), settings["alpha"], _listed(settings["runs"])
+    layout, alpha, paths = _layout(settings), settings["alpha"], _texts(settings["runs"])
     if not (isinstance(alpha, float) and 0.001 < alpha < 1):
         raise InputError(f"compare.alpha={alpha} must lie between 0.001, the smallest p that the tests give, and 1")
     if not paths:
@@ -46,7 +46,7 @@ def _layout(settings: dict[str, Any]) -> Layout:
     if number is not None and str(number) not in layouts:
         raise InputError(f"compare.table={number} is unknown. Choose from: {', '.join(layouts)}")
     layout = layouts.get(str(number), EVERYTHING)
-    chosen, omitted = _listed(settings["metrics"]), _listed(settings["omit"])
+    chosen, omitted = _texts(settings["metrics"]), _texts(settings["omit"])
     if unknown := [metric for metric in chosen + omitted if metric not in COLUMNS]:
         raise InputError(f"There is no metric {unknown[0]}. Choose from: {', '.join(COLUMNS)}")
     metrics = tuple(metric for metric in dict.fromkeys(chosen or layout.metrics) if metric not in omitted)
@@ -55,5 +55,5 @@ def _layout(settings: dict[str, Any]) -> Layout:
     return replace(layout, metrics=metrics)
 
 
-def _listed(value: Any) -> list[str]:
-    return [str(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
+def _texts(value: Any) -> list[str]:
+    return [str(item) for item in listed(value) if item is not None]

@@ -15,7 +15,7 @@ from dfgen.evaluation.study import Study
 from dfgen.files import write_json
 from dfgen.progress import log
 from dfgen.reporting.escaping import printable
-from dfgen.tasks.job import Job
+from dfgen.tasks.job import Job, listed
 
 
 def run(job: Job) -> None:
@@ -32,7 +32,7 @@ def _export(job: Job, settings: dict[str, Any]) -> None:
     for key in ("posts", "raters"):
         if type(settings[key]) is not int or settings[key] < 1:
             raise InputError(f"human_eval.{key}={settings[key]} must be a whole number above 0")
-    wanted = None if settings["s"] is None else _listed(settings["s"])
+    wanted = None if settings["s"] is None else listed(settings["s"])
     entrants = pick_entrants(find_runs(_paths(settings["runs"])), wanted)
     study = Study.draw(entrants, settings["posts"], job.config["seed"])
     export(study, job.output_dir, settings["raters"], settings["format"], job.config["seed"])
@@ -58,9 +58,5 @@ def _tabulate(job: Job, settings: dict[str, Any]) -> None:
     log.info("The tables are in %s", folder)
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
 def _paths(value: Any) -> list[Path]:
-    return [Path(str(path)).expanduser().resolve() for path in _listed(value)]
+    return [Path(str(path)).expanduser().resolve() for path in listed(value)]

@@ -42,3 +42,8 @@ class Job:
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
         log.addHandler(handler)
         return self.output_dir
+
+
+def listed(value: Any) -> list[Any]:
+    """A setting that may be one value or a list of them, as a list."""
+    return value if isinstance(value, list) else [value]

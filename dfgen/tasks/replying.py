@@ -6,7 +6,7 @@ from typing import Any
 from dfgen.bot import Bot
 from dfgen.decoding.settings import Decode
 from dfgen.hardware import keep_freed_memory
-from dfgen.tasks.job import Job
+from dfgen.tasks.job import Job, listed
 
 
 def decode_of(job: Job) -> Decode:
@@ -26,4 +26,4 @@ def load_bot(job: Job) -> Bot:
 def requested(job: Job) -> list[Any]:
     """The values of ``s`` that were asked for: none, one, or a list."""
     s = job.config["s"]
-    return [] if s is None else s if isinstance(s, list) else [s]
+    return [] if s is None else listed(s)
