@@ -59,6 +59,7 @@ def fit(module: ReplyModule, settings: dict[str, Any], folder: Path) -> None:
     trainer = _trainer(settings, folder)
     if trainer.world_size > module.batches.size:
         raise InputError(f"A batch of {module.batches.size} pairs cannot be shared among {trainer.world_size} ranks")
+    port_was_given = "MASTER_PORT" in os.environ
     try:
         with _forwarding_signals():
             trainer.fit(module)
@@ -69,6 +70,9 @@ def fit(module: ReplyModule, settings: dict[str, Any], folder: Path) -> None:
         if kind.endswith(("InputError", "OSError")):
             raise InputError(message) from None
         raise
+    finally:
+        if not port_was_given:  # Lightning leaves its pick behind, and the next training would use it, free or not
+            os.environ.pop("MASTER_PORT", None)
 
 
 def _trainer(settings: dict[str, Any], folder: Path) -> pl.Trainer:
