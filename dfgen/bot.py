@@ -13,10 +13,13 @@ from dfgen.data.sentences import Sentences
 from dfgen.decoding.settings import Decode
 from dfgen.decoding.steering import Steering
 from dfgen.errors import InputError
-from dfgen.hardware import default_device
+from dfgen.hardware import default_device, keep_freed_memory
 from dfgen.progress import track
 from dfgen.responder import Responder
 from dfgen.states.labeler import State
+
+LOGITS_ON_A_CPU = 7_500_000  # of one step; more would spill from the cache
+DRAFTS = 2048
 
 
 class Bot:
@@ -26,6 +29,7 @@ class Bot:
         self.responder = responder
         self.decode = decode or Decode.default()
         responder.model.freeze(self.decode.fast)
+        keep_freed_memory()
 
     @classmethod
     def load(cls, folder: Path, device: str = "auto", decode: Decode | None = None) -> Self:
@@ -76,7 +80,9 @@ class Bot:
         """Ids in, ids out. ``progress`` names a progress bar."""
         steering = Steering(self.responder, self.parse(s), decode)
         order = np.argsort(posts.lengths, kind="stable")
-        size = max(1, min(decode.batch_size, 2048 // steering.beam))
+        on_cpu = self.responder.device.type == "cpu"
+        drafts = min(DRAFTS, LOGITS_ON_A_CPU // len(self.responder.reply_words)) if on_cpu else DRAFTS
+        size = max(1, min(decode.batch_size, drafts // steering.beam))
         starts = range(0, len(order), size)
         replies: list[list[int]] = []
         for start in track(starts, progress) if progress else starts:

@@ -17,6 +17,11 @@ def has_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
 
 
+def has_int8(device: torch.device) -> bool:
+    """Whether PyTorch has a fast product of 8-bit integers here. Its plain loop is far slower than float32."""
+    return device.type == "cpu" and torch.backends.mkldnn.is_available() and torch.cpu._is_vnni_supported()
+
+
 def keep_freed_memory() -> None:
     """Have glibc reuse blocks of up to 32 MB. By default it hands them back, and faults them in again the next step."""
     if platform.libc_ver()[0] == "glibc":

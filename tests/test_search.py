@@ -13,7 +13,8 @@ from dfgen.data.sentences import Sentences
 from dfgen.data.vocabulary import EOS, PAD, UNK, Vocabulary
 from dfgen.decoding.constraints import NoLoops, WellFormed, WordBand, band
 from dfgen.decoding.guidance import Sampling
-from dfgen.decoding.search import search, top
+from dfgen.decoding.reductions import log_total, top
+from dfgen.decoding.search import search
 from dfgen.decoding.settings import Decode
 from dfgen.decoding.steering import Steering
 from dfgen.responder import Responder
@@ -137,3 +138,9 @@ def test_the_blockwise_top_is_topk(words, k):
     values, picks = top(scores, k)
     assert torch.equal(values, scores.topk(min(k, words)).values)
     assert torch.equal(scores.gather(1, picks), values)
+
+
+@given(st.integers(1, 40), st.sampled_from([1, 7, 50_000]), st.floats(0.1, 300))
+def test_the_chunked_total_is_logsumexp(rows, words, spread):
+    scores = spread * torch.randn(rows, words, generator=torch.Generator().manual_seed(rows))
+    torch.testing.assert_close(log_total(scores), scores.logsumexp(1), atol=1e-4, rtol=1e-5)

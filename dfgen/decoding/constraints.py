@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from dfgen.data.vocabulary import EOS, PAD, SPECIALS, UNK
+from dfgen.decoding.reductions import log_total
 from dfgen.decoding.search import Drafts, Part
 
 BANNED = -1e4  # finite, so that a draft with no good way on still ends
@@ -78,7 +79,7 @@ class WordBand(Part):
         waiting = (drafts.words < self.first).all(1)
         if waiting.any():
             inside = scores[:, self.first : self.end]
-            lift = inside.logsumexp(1) - inside.amax(1)
+            lift = log_total(inside) - inside.amax(1)
             inside += (lift * waiting)[:, None]
             overdue = drafts.words.shape[1] + 1 >= self.deadline
             scores[:, : self.first if overdue else EOS + 1] += (waiting * BANNED)[:, None]

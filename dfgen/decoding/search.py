@@ -7,9 +7,8 @@ import torch
 from torch import Tensor
 
 from dfgen.data.vocabulary import EOS, PAD
+from dfgen.decoding.reductions import log_total, top
 from dfgen.models.decoder import DecoderState, reorder
-
-BLOCK = 64
 
 
 class Steps(Protocol):
@@ -33,7 +32,7 @@ class Part:
     """A constraint or a guide. Each hook is optional."""
 
     def shape(self, scores: Tensor, drafts: Drafts) -> None:
-        """Change, in place, the scores (rows, V) of every next word."""
+        """Change, in place, the scores (rows, V) of every next word. They are logits, so only differences count."""
 
     def bonus(self, candidates: Tensor, logits: Tensor, drafts: Drafts) -> Tensor | float:
         """What to add for the best few words (rows, C). ``logits`` (rows, V) are the model's own."""
@@ -67,19 +66,14 @@ def search(
     drafts = Drafts(posts.new_empty(count, 0), torch.full_like(posts, EOS), posts)
     ranks, totals = torch.zeros_like(posts), torch.zeros(count, device=device)  # each draft's place and score
     room = torch.full_like(posts, beam)
+    shared = set(state)  # what no step has changed is the same for all of a post's drafts
 
     for length in range(1, max_words + 1):
-        logits, state = model.step(drafts.last, state)
-        if length == 1:
-            space = logits.new_empty(count * beam, logits.shape[1], dtype=torch.float32)  # fresh memory is slow
-        scores = space[: len(logits)].copy_(logits)
+        before, (logits, state) = state, model.step(drafts.last, state)
+        shared = {name for name in shared if state[name] is before[name]}
         if scored or beam > 1:
-            torch.log_softmax(scores, -1, out=scores)
-        for part in parts:
-            part.shape(scores, drafts)
-        scores, candidates = top(scores, max(beam, shortlist))
-        for part in parts:
-            scores += part.bonus(candidates, logits, drafts)
+            totals = totals - log_total(logits)
+        scores, candidates = _candidates(logits, drafts, parts, beam, shortlist)
         scores += totals[:, None]
 
         rows, picks, ranks = _advance(scores, drafts.posts, ranks, room, beam)
@@ -100,11 +94,25 @@ def search(
         if not len(rows):
             break
         if beam > 1 or len(rows) < len(drafts.last):
-            state = reorder(state, rows)
+            state = reorder(state, rows, but=shared if torch.equal(posts, drafts.posts) else ())
         for part in parts:
             part.follow(rows, picks)
         drafts = Drafts(words, last, posts)
     return found
+
+
+def _candidates(
+    logits: Tensor, drafts: Drafts, parts: Sequence[Part], beam: int, shortlist: int
+) -> tuple[Tensor, Tensor]:
+    """Each draft's best next words as the parts see them: their scores, and the words."""
+    choosers = [part for part in parts if type(part).bonus is not Part.bonus]
+    scores = logits.clone() if choosers else logits
+    for part in parts:
+        part.shape(scores, drafts)
+    scores, candidates = top(scores, max(beam, shortlist) if choosers else beam)
+    for part in choosers:
+        scores += part.bonus(candidates, logits, drafts)
+    return scores, candidates
 
 
 def _advance(scores: Tensor, posts: Tensor, ranks: Tensor, room: Tensor, beam: int) -> tuple[Tensor, Tensor, Tensor]:
@@ -124,16 +132,3 @@ def _advance(scores: Tensor, posts: Tensor, ranks: Tensor, room: Tensor, beam: i
 def _occurrence(ordered: Tensor) -> Tensor:
     """For each value of a sorted vector, how many equal ones come before it."""
     return torch.arange(len(ordered), device=ordered.device) - torch.searchsorted(ordered, ordered)
-
-
-def top(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """``scores.topk(k)``, several times faster on a CPU: the best words lie in the k blocks with the best maxima."""
-    rows, words = scores.shape
-    blocks = words // BLOCK
-    if blocks < 4 * k or not scores.is_cpu:
-        return scores.topk(min(k, words))
-    best_blocks = scores[:, : blocks * BLOCK].unflatten(1, (blocks, BLOCK)).amax(-1).topk(k).indices
-    inside = (best_blocks[..., None] * BLOCK + torch.arange(BLOCK)).flatten(1)
-    contenders = torch.cat([inside, torch.arange(blocks * BLOCK, words).expand(rows, -1)], 1)
-    best, picks = scores.gather(1, contenders).topk(k)
-    return best, contenders.gather(1, picks)

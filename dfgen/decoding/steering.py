@@ -87,6 +87,5 @@ class Steering:
             parts.append(Echo(words, decode.echo * self.responder.rarities[words]))
         if decode.temperature:
             parts.append(Sampling(posts, decode.temperature, decode.seed))
-        chooses = any(type(part).bonus is not Part.bonus for part in parts)
         state = self.model.encode(posts, states)
-        return search(self.model, state, parts, self.beam, decode.max_words, decode.top_k if chooses else 1, scored)
+        return search(self.model, state, parts, self.beam, decode.max_words, decode.top_k, scored)

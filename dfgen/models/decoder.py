@@ -1,5 +1,7 @@
 """The attention decoder of section 3.4.1."""
 
+from collections.abc import Container
+
 import torch
 from torch import Tensor, nn
 
@@ -8,8 +10,8 @@ from dfgen.models.layers import GRUCell, Linear
 DecoderState = dict[str, Tensor]  # every tensor has a row for each reply being written
 
 
-def reorder(state: DecoderState, rows: Tensor) -> DecoderState:
-    return {name: tensor.index_select(0, rows) for name, tensor in state.items()}
+def reorder(state: DecoderState, rows: Tensor, but: Container[str] = ()) -> DecoderState:
+    return {name: tensor if name in but else tensor.index_select(0, rows) for name, tensor in state.items()}
 
 
 class Decoder(nn.Module):

@@ -18,8 +18,9 @@ from dfgen.data.vocabulary import EOS, PAD
 from dfgen.errors import InputError
 from dfgen.models.decoder import Decoder, DecoderState
 from dfgen.models.encoder import Encoder
-from dfgen.models.layers import Linear
-from dfgen.models.softmax import FrozenTable, compute_dtype, side_by_side, token_nats, weighted_nats
+from dfgen.models.frozen import FrozenTable
+from dfgen.models.layers import Linear, Packing
+from dfgen.models.softmax import compute_dtype, side_by_side, token_nats, weighted_nats
 
 
 @dataclass(frozen=True)
@@ -125,9 +126,12 @@ class Seq2Seq(nn.Module):
 
     @torch.no_grad()
     def freeze(self, fast: bool = True) -> None:
-        """Get ready for ``step``. ``fast`` rounds the output layer to bfloat16 where the processor gains by it."""
+        """Get ready for ``step``. ``fast`` rounds the output layer to 8 bits where the processor gains by it."""
         self.eval()
-        self.frozen = FrozenTable(self.table(), fast)
+        self.frozen = FrozenTable(self.table(), self.width, fast)
+        for layer in self.modules():
+            if isinstance(layer, Packing):
+                layer.pack()
 
     def step(self, words: Tensor, state: DecoderState, among: Tensor | None = None) -> tuple[Tensor, DecoderState]:
         """Read one word of each reply. Returns the next word's logits, over all words or each row's ``among``."""

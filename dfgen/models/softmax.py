@@ -4,9 +4,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding
 
-from dfgen.hardware import has_bf16
 from dfgen.models.layers import linear
 
 LOGITS_AT_ONCE = 1 << 25
@@ -82,19 +80,3 @@ class _WeightedNats(torch.autograd.Function):
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
         features, table = ctx.saved_tensors
         return features * upstream, table * upstream, None, None, None
-
-
-class FrozenTable:
-    """A trained table, laid out once for the many small products of a search."""
-
-    def __init__(self, table: Tensor, fast: bool) -> None:
-        self.exact = table
-        self.rounded = table.bfloat16() if fast and has_bf16(table.device) else table
-        if table.is_cpu and torch.backends.mkldnn.is_available():  # or oneDNN repacks it for every product
-            self.rounded = torch.ops.mkldnn._reorder_linear_weight(self.rounded, 64)
-
-    def logits(self, features: Tensor, among: Tensor | None = None) -> Tensor:
-        """(B, V), or (B, C) for each row's own words ``among``."""
-        if among is not None:
-            return torch.bmm(features[:, None], embedding(among, self.exact).mT).squeeze(1)
-        return linear(features.to(self.rounded.dtype), self.rounded)

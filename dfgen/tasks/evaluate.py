@@ -10,7 +10,6 @@ from dfgen.evaluation.examiner import Examiner
 from dfgen.evaluation.guards import Scorer
 from dfgen.evaluation.results import write_results
 from dfgen.evaluation.runs import Run
-from dfgen.hardware import keep_freed_memory
 from dfgen.reporting.report import write_report
 from dfgen.reporting.summary import print_summary
 from dfgen.reporting.tracking import Tracker
@@ -66,7 +65,6 @@ def tracker_of(job: Job, settings: dict[str, Any]) -> Tracker:
 
 
 def report(job: Job, bot: Bot, model_dir: Path, examiner: Examiner, levels: list, tracker: Tracker) -> None:
-    keep_freed_memory()
     settings = bot.responder.settings
     if settings["reverse"]:
         raise InputError(f"{model_dir} writes posts for replies. It is a part of model=mmi_bidi")

@@ -5,7 +5,6 @@ from typing import Any
 
 from dfgen.bot import Bot
 from dfgen.decoding.settings import Decode
-from dfgen.hardware import keep_freed_memory
 from dfgen.tasks.job import Job, listed
 
 
@@ -19,7 +18,6 @@ def device_of(job: Job) -> str:
 
 
 def load_bot(job: Job) -> Bot:
-    keep_freed_memory()
     return Bot.load(job.model_dir, device_of(job), decode_of(job))
 
 
