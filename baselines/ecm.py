@@ -15,6 +15,7 @@ from dfgen.data.sentences import spread
 from dfgen.data.vocabulary import EOS, PAD, SPECIALS
 from dfgen.errors import InputError
 from dfgen.models.decoder import Decoder, DecoderState
+from dfgen.models.layers import Cell
 from dfgen.models.seq2seq import Seq2Seq, Shape
 from dfgen.models.softmax import side_by_side, token_nats, weighted_nats
 
@@ -33,10 +34,10 @@ class MemoryDecoder(Decoder):
         self.read_gate = nn.Linear(embedding + 3 * hidden + width, width)
         self.write_gate = nn.Linear(hidden, width)
 
-    def forward(self, embedded: Tensor, state: DecoderState) -> DecoderState:
+    def advance(self, cell: Cell, embedded: Tensor, state: DecoderState) -> DecoderState:
         inputs = [embedded, self.context(state), state["class"]]
         read = self.read_gate(torch.cat([*inputs, state["hidden"]], -1)).sigmoid() * state["internal"]
-        hidden = self.cell(torch.cat([*inputs, read], -1), state["hidden"])
+        hidden = cell(torch.cat([*inputs, read], -1), state["hidden"])
         return state | {"hidden": hidden, "internal": self.write_gate(hidden).sigmoid() * state["internal"]}
 
 

@@ -22,10 +22,11 @@ def has_int8(device: torch.device) -> bool:
     return device.type == "cpu" and torch.backends.mkldnn.is_available() and torch.cpu._is_vnni_supported()
 
 
-def keep_freed_memory() -> None:
-    """Have glibc reuse blocks of up to 32 MB. By default it hands them back, and faults them in again the next step."""
+def keep_freed_memory(any_size: bool = False) -> None:
+    """Have glibc reuse freed blocks of up to 32 MB. By default it hands them back, and faults them in the next step."""
     if platform.libc_ver()[0] == "glibc":
-        m_trim_threshold, m_mmap_threshold = -1, -3
+        m_trim_threshold, m_mmap_threshold, m_mmap_max = -1, -3, -4
         libc = ctypes.CDLL(None)
-        libc.mallopt(m_trim_threshold, 1 << 28)
+        libc.mallopt(m_trim_threshold, 1 << (30 if any_size else 28))
         libc.mallopt(m_mmap_threshold, 1 << 25)
+        libc.mallopt(m_mmap_max, 0 if any_size else 65536)  # the latter is the default

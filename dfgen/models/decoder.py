@@ -5,7 +5,8 @@ from collections.abc import Container
 import torch
 from torch import Tensor, nn
 
-from dfgen.models.layers import GRUCell, Linear
+from dfgen.models.layers import Cell, GRUCell, Linear
+from dfgen.models.recurrence import reused, times
 
 DecoderState = dict[str, Tensor]  # every tensor has a row for each reply being written
 
@@ -22,16 +23,22 @@ class Decoder(nn.Module):
 
     def start(self, memory: Tensor, present: Tensor, hidden: Tensor) -> DecoderState:
         padding = torch.zeros_like(present, dtype=memory.dtype).masked_fill_(~present, -torch.inf)
-        return {"memory": memory, "keys": self.keys(memory), "padding": padding[:, None], "hidden": hidden}
+        keys = reused(self.keys(memory))
+        return {"memory": reused(memory), "keys": keys, "padding": padding[:, None], "hidden": hidden}
 
     def attention(self, state: DecoderState) -> Tensor:
         """Equation 6: (B, 1, T) weights on the post's words."""
-        return torch.baddbmm(state["padding"], state["hidden"][:, None], state["keys"].mT).softmax(-1)
+        return (times(state["hidden"][:, None], state["keys"], transposed=True) + state["padding"]).softmax(-1)
 
     def context(self, state: DecoderState) -> Tensor:
         """Equation 5."""
-        return torch.bmm(self.attention(state), state["memory"]).squeeze(1)  # (B, 2H)
+        return times(self.attention(state), state["memory"]).squeeze(1)  # (B, 2H)
 
-    def forward(self, embedded: Tensor, state: DecoderState) -> DecoderState:
+    def advance(self, cell: Cell, embedded: Tensor, state: DecoderState) -> DecoderState:
         """Equation 4: the state after reading one word, ``embedded`` (B, E)."""
-        return state | {"hidden": self.cell(torch.cat([embedded, self.context(state)], -1), state["hidden"])}
+        return state | {"hidden": cell(torch.cat([embedded, self.context(state)], -1), state["hidden"])}
+
+    def forward(self, embedded: Tensor, state: DecoderState) -> list[DecoderState]:
+        """The state after each of the words ``embedded`` (B, L, E)."""
+        cell = self.cell.for_a_sentence(embedded)
+        return [state := self.advance(cell, word, state) for word in embedded.unbind(1)]

@@ -16,14 +16,14 @@ class Encoder(nn.Module):
     def forward(self, embedded: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
         """The posts' hidden states (B, T, 2H), and the decoder's first state (B, H). ``present`` marks real words."""
         posts, places = present.shape
-        rows = torch.arange(posts, device=present.device)[:, None]
-        mirrored = (present.sum(1, keepdim=True) - 1 - torch.arange(places, device=present.device)) % places
-        order = (rows * places + mirrored).flatten()
+        numbers = torch.arange(posts, device=present.device)
+        mirrored = (present.sum(1) - 1 - torch.arange(places, device=present.device)[:, None]) % places  # (T, B)
+        order = (mirrored * posts + numbers).flatten()
 
         def mirror(sequences: Tensor) -> Tensor:
             """Each post's words in reverse, with its padding still after them."""
-            return sequences.flatten(0, 1).index_select(0, order).unflatten(0, (posts, places))
+            return sequences.flatten(0, 1).index_select(0, order).unflatten(0, (places, posts))
 
-        rightward = self.rightward.states(embedded)
-        leftward = mirror(self.leftward.states(mirror(embedded)))  # (B, T, H)
-        return torch.cat([rightward, leftward], -1), leftward[:, 0].tanh()
+        steps = embedded.transpose(0, 1).contiguous()
+        rightward, leftward = self.rightward.states(steps), mirror(self.leftward.states(mirror(steps)))  # (T, B, H)
+        return torch.cat([rightward.transpose(0, 1), leftward.transpose(0, 1)], -1), leftward[0].tanh()

@@ -4,10 +4,15 @@ PyTorch sends float32 products to MKL, which runs at half of oneDNN's speed on A
 layers in float32, because bfloat16's rounding would let a reply depend on its batch mates.
 """
 
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Self
 
 import torch
 from torch import Tensor, nn
+
+from dfgen.models.recurrence import UnrolledGRU, gru_step
+
+Cell = Callable[[Tensor, Tensor], Tensor]  # from an input and a hidden state to the next one
 
 
 def _replying(inputs: Tensor) -> bool:
@@ -42,33 +47,30 @@ class Packing(nn.Module):
         return linear(inputs, weight, getattr(self, f"bias{suffix}"))
 
 
-def _advance(from_input: Tensor, from_hidden: Tensor, hidden: Tensor) -> Tensor:
-    """Equation 1, given both sides' products (B, 3H)."""
-    width = 2 * hidden.shape[1]
-    reset, update = (from_input[:, :width] + from_hidden[:, :width]).sigmoid_().chunk(2, 1)
-    return torch.addcmul(from_input[:, width:], reset, from_hidden[:, width:]).tanh_().lerp_(hidden, update)
-
-
 class Linear(Packing, nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         return self.product(input)
 
 
 class GRUCell(Packing, nn.GRUCell):
-    def forward(self, input: Tensor, hx: Any = None) -> Tensor:
-        if not _replying(input):
-            return super().forward(input, hx)
-        return _advance(self.product(input, "_ih"), self.product(hx, "_hh"), hx)
+    def for_a_sentence(self, like: Tensor) -> Cell:
+        """The cell with its weights in the type of ``like``. Lightning's autocast would convert them at each word."""
+        if _replying(like):
+            return lambda inputs, hidden: gru_step(self.product(inputs, "_ih"), self.product(hidden, "_hh"), hidden)[0]
+        weights = [weight.to(like.dtype) for weight in self.parameters()]
+        return lambda inputs, hidden: torch.gru_cell(inputs, hidden, *weights)
 
 
 class GRU(Packing, nn.GRU):
     def __init__(self, inputs: int, hidden: int) -> None:
-        super().__init__(inputs, hidden, batch_first=True)
+        super().__init__(inputs, hidden)
 
     def states(self, inputs: Tensor) -> Tensor:
-        """(B, T, H), starting from zeros."""
-        if not _replying(inputs):
+        """(T, B, H), starting from zeros."""
+        if not inputs.is_cpu:
             return self(inputs)[0]
-        hidden = inputs.new_zeros(len(inputs), self.hidden_size)
-        steps = self.product(inputs.transpose(0, 1), "_ih_l0").unbind()
-        return torch.stack([hidden := _advance(step, self.product(hidden, "_hh_l0"), hidden) for step in steps], 1)
+        steps = self.product(inputs, "_ih_l0")
+        if not _replying(inputs):
+            return UnrolledGRU.apply(steps, self.weight_hh_l0.to(steps.dtype), self.bias_hh_l0.to(steps.dtype))
+        hidden = inputs.new_zeros(inputs.shape[1], self.hidden_size)
+        return torch.stack([hidden := gru_step(step, self.product(hidden, "_hh_l0"), hidden)[0] for step in steps])

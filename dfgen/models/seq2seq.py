@@ -92,9 +92,9 @@ class Seq2Seq(nn.Module):
         embedded = self.embed(self.reply_embedding, words)
         if "bearing" in state:  # a vector that a subclass has the decoder read with every word
             embedded = embedded + state["bearing"][:, None].to(embedded.dtype)
-        states = [state := self.decoder(word, state) for word in embedded.unbind(1)]
+        states = self.decoder(embedded, state)
         hiddens = torch.stack([after["hidden"] for after in states], 1)
-        return side_by_side(self.features(hiddens, embedded, state)), states
+        return side_by_side(self.features(hiddens, embedded, states[-1])), states
 
     def features(self, hiddens: Tensor, embedded: Tensor, state: DecoderState) -> list[Tensor]:
         """What multiplies each of ``columns``. Together they are equation 3."""

@@ -68,8 +68,9 @@ class _WeightedNats(torch.autograd.Function):
             hits = buffer[places].to(weights.dtype)
             total -= (weights[chunk] * hits.clamp(min=1e-37).log()).sum()
             buffer[places] = (hits - 1).to(buffer.dtype)  # scatter_ would copy the whole buffer to float32
-            feature_gradients.append((buffer @ table) * weights[chunk])
-            weighted = (features[chunk] * weights[chunk]).to(buffer.dtype)
+            scales = weights[chunk].to(buffer.dtype)
+            feature_gradients.append((buffer @ table).mul_(scales))
+            weighted = features[chunk] * scales
             table_gradient = (
                 buffer.T @ weighted if table_gradient is None else table_gradient.addmm_(buffer.T, weighted)
             )

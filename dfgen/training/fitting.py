@@ -44,7 +44,7 @@ class Quiet(pl.Callback):
         self.hush()
 
     def setup(self, trainer: pl.Trainer, module: pl.LightningModule, stage: str) -> None:
-        keep_freed_memory()
+        keep_freed_memory(any_size=True)
         if multiprocessing.parent_process() and trainer.num_devices > 1:
             torch.set_num_threads(max(1, self.threads // trainer.num_devices))
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
 
 class LazyAdam(torch.optim.Adam):
@@ -24,16 +25,16 @@ class LazyAdam(torch.optim.Adam):
         loss = closure() if closure else None
         with torch.no_grad():
             (group,) = self.param_groups
-            sparse = {p: p.grad.coalesce() for p in group["params"] if p.grad is not None and p.grad.is_sparse}
+            sparse = {p: _by_row(p.grad) for p in group["params"] if p.grad is not None and p.grad.is_sparse}
             for table in sparse:
                 table.grad = None
-            gradients = [p.grad for p in group["params"] if p.grad is not None] + [g.values() for g in sparse.values()]
+            gradients = [p.grad for p in group["params"] if p.grad is not None] + [g for _, g in sparse.values()]
             if self.max_norm:
                 norm = torch.nn.utils.get_total_norm(gradients, foreach=True)
                 if not norm.is_cpu or norm > self.max_norm:  # only on a CPU is it free to look
                     torch._foreach_mul_(gradients, (self.max_norm / (norm + 1e-6)).clamp(max=1))
-            for table, gradient in sparse.items():
-                self._update_rows(table, gradient.indices()[0], gradient.values(), group)
+            for table, (rows, gradient) in sparse.items():
+                self._update_rows(table, rows, gradient, group)
         super().step()
         return loss
 
@@ -49,3 +50,10 @@ class LazyAdam(torch.optim.Adam):
         state["seen"][rows] = step
         rates = -group["lr"] / ((squares / (1 - decay**step)).sqrt() + group["eps"])
         table.index_copy_(0, rows, gradient.mul_(rates[:, None]).addcmul_(table.index_select(0, rows), kept[:, None]))
+
+
+def _by_row(gradient: Tensor) -> tuple[Tensor, Tensor]:
+    """The rows that a sparse gradient touches, and each one's sum. It is several times faster than ``coalesce``."""
+    words, order = gradient._indices()[0].sort(stable=True)
+    rows, counts = words.unique_consecutive(return_counts=True)
+    return rows, embedding_bag(order, gradient._values(), counts.cumsum(0) - counts, mode="sum")
