@@ -37,6 +37,7 @@ def parser() -> argparse.ArgumentParser:
     peer = parts.add_parser("peer", help="training and decoding, against Eole")
     peer.add_argument("--eole", dest="executable", type=program, required=True, help="the `eole` command")
     peer.add_argument("--only", choices=["train", "decode"], help="decode reuses the models in --work, if any")
+    peer.add_argument("--rounds", type=count, default=3, help="how often each system runs; tables give the median")
 
     prepare = parts.add_parser("prepare", help="preparing a large Chinese corpus")
     prepare.add_argument("--pairs", dest="sizes", type=count, nargs="+", default=[400_000, 3_800_000], metavar="N")
