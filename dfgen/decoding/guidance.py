@@ -1,6 +1,5 @@
-"""Parts that lean toward a class, toward the post, or at random. Their constants were chosen on dev."""
+"""Parts that lean toward the post, or at random. Their constants were chosen on dev."""
 
-import math
 import zlib
 
 import numpy as np
@@ -12,41 +11,14 @@ from dfgen.decoding.search import Drafts, Part, Steps
 from dfgen.models.decoder import DecoderState, reorder
 
 
-class Evidence(Part):
-    """Favours words that speak for the class, by the labeler's word evidence, while the class is still in doubt.
-
-    So the push fades once the class is expressed, and ending before that costs what is still missing. It also builds
-    up over the first words, which would otherwise be the same cue for every post.
-    """
-
-    CAUTION = 2.5  # the evidence is divided by this when judging doubt: a reader needs more than a bare majority
-    BUILD_UP = 4  # words
-
-    def __init__(self, evidence: Tensor, target: int, strength: float, easy: bool = False) -> None:
-        others = torch.cat([evidence[:, :target], evidence[:, target + 1 :]], 1)
-        self.margins = evidence[:, target] - others.logsumexp(1) + math.log(others.shape[1])
-        self.margins[EOS] = 0
-        self.caution = self.CAUTION
-        if easy:  # the model knows best where this class's cues go, so only rival cues and an early end are held back
-            self.margins, self.caution = self.margins * (self.margins < -1), 1
-        self.evidence, self.target, self.strength = evidence, target, strength
-
-    def shape(self, scores: Tensor, drafts: Drafts) -> None:
-        so_far = self.evidence[drafts.words].sum(1) + self.evidence[EOS]  # (rows, K)
-        log_belief = (so_far / self.caution).log_softmax(-1)[:, self.target]
-        push = self.strength * min(1, (drafts.words.shape[1] + 1) / self.BUILD_UP)
-        scores.addr_(1 - log_belief.exp(), self.margins, alpha=push)
-        scores[:, EOS] += self.strength * self.caution * log_belief
-
-
 class Relevance(Part):
     """Favours words that are likelier after this post than after a blank one (Li et al. 2016's MMI-antiLM).
 
     A short reply also pays for ending before it has gained enough this way, as stock replies do.
     """
 
-    LARGEST = 1.5  # nats a word; larger gains come from noise in rare words
-    ENOUGH = 3.5  # nats a reply
+    LARGEST = 2.0  # nats a word; larger gains come from noise in rare words
+    ENOUGH = 5.0  # nats a reply
     EASING = 0.5  # less is asked with each word, or a reply to a vague post would ramble
 
     def __init__(self, model: Steps, blank: DecoderState, weight: float) -> None:

@@ -8,12 +8,13 @@ from dfgen.data.batches import Batch
 from dfgen.data.sentences import Sentences
 from dfgen.data.vocabulary import EOS, PAD, SPECIALS
 from dfgen.decoding.constraints import Brackets, NoLoops, WellFormed, WordBand, band
-from dfgen.decoding.guidance import Echo, Evidence, Relevance, Sampling
+from dfgen.decoding.cues import lean_toward
+from dfgen.decoding.guidance import Echo, Relevance, Sampling
 from dfgen.decoding.search import Found, Part, search
 from dfgen.decoding.settings import Decode
 from dfgen.models.decoder import reorder
 from dfgen.responder import Responder
-from dfgen.states.evidence import nearest_level
+from dfgen.states.evidence import LEVEL_SHARES, nearest_level
 from dfgen.states.labeler import State
 
 
@@ -51,7 +52,8 @@ class Steering:
         elif responder.evidence is not None and decode.strength:
             target = int(self.state if labeler.classes else nearest_level(self.state))
             evidence = torch.from_numpy(responder.evidence).to(self.device)
-            self.parts.append(Evidence(evidence, target, decode.strength, labeler.comes_easily(target)))
+            shares = labeler.statistics["shares"] if labeler.classes else LEVEL_SHARES
+            self.parts.append(lean_toward(evidence, shares, target, decode.strength, labeler.comes_easily(target)))
 
     @torch.inference_mode()
     def candidates(self, posts: Tensor) -> Found:

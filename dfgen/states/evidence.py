@@ -6,6 +6,8 @@ from dfgen.data.sentences import Sentences
 from dfgen.data.vocabulary import EOS
 from dfgen.states.labeler import LEVELS
 
+LEVEL_SHARES = (0.1, 0.25, 0.3, 0.25, 0.1)  # of the ranks that lie nearest to each level
+
 
 def nearest_level(states: np.ndarray | float) -> np.ndarray:
     """A continuous state as a class: the nearest of the five levels."""
