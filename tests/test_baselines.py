@@ -81,7 +81,7 @@ def test_unk_eos_and_an_empty_reply_earn_nothing(train):
 
 def test_enc_befs_token_survives_a_cut_post_and_cannot_be_typed(train):
     bot = dfgen.load(train("model=enc_bef")["model_dir"])
-    assert bot.reply("cat " * 500, s="sad", strength=0).startswith("Miss")
+    assert bot.reply("cat " * 500, s="sad", strength=0, relevance=0).startswith("Miss")
     assert max(bot.read("happy sad <sad> curious")) < bot.responder.model.shape.post_words
 
 

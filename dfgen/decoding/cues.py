@@ -14,6 +14,7 @@ CUELESS = 0.6  # the commonest class, if it has no better word than this, is jus
 DOSE = 0.08  # the evidence wanted, for each unit of strength and each nat of the class's rarity
 
 RAREST = 0.04  # a class with a smaller share of the corpus asks for no more evidence than this one
+AGAINST = 0.6  # of the strength, which holds back words against the class from the first word on
 BUILD_UP = 4  # words over which the push grows; at full force, every reply would start with the same cue
 PATIENCE = 24  # words over which waiting for a cue fades, or a reply that finds no place for one would ramble
 
@@ -52,7 +53,7 @@ class Cues(Part):
         length = drafts.words.shape[1]
         missing = (self.wanted - self.cues[drafts.words].sum(1)).clamp(min=0)
         push = self.strength * min(1, (length + 1) / BUILD_UP)
-        scores.add_(self.against, alpha=push)
+        scores.add_(self.against, alpha=AGAINST * self.strength)
         scores[:, self.words] += push * self.cues[self.words].minimum(missing[:, None])
         scores[:, EOS] -= self.strength * min(1, max(0, 2 - 2 * length / PATIENCE)) * missing
 

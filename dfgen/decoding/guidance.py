@@ -17,12 +17,14 @@ class Relevance(Part):
     A short reply also pays for ending before it has gained enough this way, as stock replies do.
     """
 
-    LARGEST = 2.0  # nats a word; larger gains come from noise in rare words
-    ENOUGH = 5.0  # nats a reply
+    LARGEST = 1.5  # nats a word; larger gains come from noise in rare words
+    ENOUGH = 3.5  # nats a reply
+    ENOUGH_WITH_CUES = 5.0  # since a class's cues alone make a stock reply
     EASING = 0.5  # less is asked with each word, or a reply to a vague post would ramble
 
-    def __init__(self, model: Steps, blank: DecoderState, weight: float) -> None:
+    def __init__(self, model: Steps, blank: DecoderState, weight: float, cued: bool) -> None:
         self.model, self.blank, self.weight = model, blank, weight
+        self.enough = self.ENOUGH_WITH_CUES if cued else self.ENOUGH
         self.gained: Tensor | float = 0.0
 
     def bonus(self, candidates: Tensor, logits: Tensor, drafts: Drafts) -> Tensor:
@@ -30,7 +32,7 @@ class Relevance(Part):
         own = logits.gather(1, candidates).log_softmax(-1, dtype=torch.float32)
         gains = (own - blank_logits.log_softmax(-1)).clamp(-self.LARGEST, self.LARGEST)
         self.totals = self.gained + gains
-        missing = (self.ENOUGH - self.EASING * drafts.words.shape[1] - self.totals).clamp(min=0)
+        missing = (self.enough - self.EASING * drafts.words.shape[1] - self.totals).clamp(min=0)
         return self.weight * (gains - missing * (candidates == EOS))
 
     def follow(self, rows: Tensor, picks: Tensor) -> None:

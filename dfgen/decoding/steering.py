@@ -8,7 +8,7 @@ from dfgen.data.batches import Batch
 from dfgen.data.sentences import Sentences
 from dfgen.data.vocabulary import EOS, PAD, SPECIALS
 from dfgen.decoding.constraints import Brackets, NoLoops, WellFormed, WordBand, band
-from dfgen.decoding.cues import lean_toward
+from dfgen.decoding.cues import Cues, lean_toward
 from dfgen.decoding.guidance import Echo, Relevance, Sampling
 from dfgen.decoding.search import Found, Part, search
 from dfgen.decoding.settings import Decode
@@ -83,7 +83,8 @@ class Steering:
         if self.relevance:
             kinds, rows = states.unique(return_inverse=True)
             blank = self.model.encode(posts.new_full((len(kinds), 1), EOS), kinds)
-            parts.append(Relevance(self.model, reorder(blank, rows), self.relevance))
+            cued = any(isinstance(part, Cues) for part in parts)
+            parts.append(Relevance(self.model, reorder(blank, rows), self.relevance, cued))
         if decode.echo:
             words = self.responder.as_reply_words[posts]
             parts.append(Echo(words, decode.echo * self.responder.rarities[words]))
