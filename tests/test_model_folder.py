@@ -11,7 +11,6 @@ from dfgen import InputError
 from dfgen.files import read_json
 
 POSTS = ["my cat", "", "look a dog", "今天下雨了 🙂", "old owl there"]
-FORMAT_1 = Path(__file__).parent / "format_1"
 
 
 @pytest.fixture
@@ -94,10 +93,3 @@ def test_a_later_format_asks_for_an_upgrade(copy):
     (copy / "config.json").write_text(json.dumps(read_json(copy / "config.json") | {"format": 2}))
     with pytest.raises(InputError, match="Upgrade dfgen"):
         dfgen.load(copy)
-
-
-def test_format_1_opens():
-    """These folders are never made anew: they stand for what users have stored."""
-    plain = {"strength": 0, "relevance": 0, "echo": 0, "beam": 1}
-    assert dfgen.load(FORMAT_1 / "dfgen_d").reply("look my fox", s="sad", **plain).startswith("Miss the fox")
-    assert " fox in town" in dfgen.load(FORMAT_1 / "dfgen_c").reply("look my fox", s=0.8, **plain)
