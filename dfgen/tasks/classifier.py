@@ -12,7 +12,7 @@ from dfgen.classifier.training import unseen
 from dfgen.errors import InputError
 from dfgen.files import write_json
 from dfgen.progress import log
-from dfgen.tasks.job import Job
+from dfgen.tasks.job import Job, listed
 
 
 def run(job: Job) -> None:
@@ -38,7 +38,7 @@ def run(job: Job) -> None:
 
 
 def _paths(value: Any) -> list[Path]:
-    return [Path(str(item)).expanduser() for item in (value if isinstance(value, list) else [value]) if item]
+    return [Path(str(item)).expanduser() for item in listed(value) if item]
 
 
 def _measure(classifier: Classifier, test: list[tuple[str, str]]) -> dict[str, Any]:

@@ -24,6 +24,8 @@ from dfgen.training.workshop import Workshop
 def run(job: Job) -> None:
     bot = load_bot(job)
     settings, labeler = bot.responder.settings, bot.responder.labeler
+    if settings["reverse"]:
+        raise InputError(f"{job.model_dir} writes posts for replies. It is a part of model=mmi_bidi")
     levels = [bot.parse(s) for s in requested(job)] or bot.levels
     here = training_of(job, material_of(job), None)
     dataset = option(job, "dataset") if job.overrides("dataset") else settings["dataset"]
@@ -66,8 +68,6 @@ def tracker_of(job: Job, settings: dict[str, Any]) -> Tracker:
 
 def report(job: Job, bot: Bot, model_dir: Path, examiner: Examiner, levels: list, tracker: Tracker) -> None:
     settings = bot.responder.settings
-    if settings["reverse"]:
-        raise InputError(f"{model_dir} writes posts for replies. It is a part of model=mmi_bidi")
     about = {
         "model": settings["model"]["name"],
         "labeler": settings["labeler"] and settings["labeler"]["name"],
