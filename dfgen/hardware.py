@@ -18,12 +18,15 @@ def has_bf16(device: torch.device) -> bool:
 
 
 def has_int8(device: torch.device) -> bool:
-    """Whether PyTorch has a fast product of 8-bit integers here. Its plain loop is far slower than float32."""
+    """Whether the processor has VNNI. Without it, oneDNN's products of 8-bit integers gain little and can overflow."""
     return device.type == "cpu" and torch.backends.mkldnn.is_available() and torch.cpu._is_vnni_supported()
 
 
 def keep_freed_memory(any_size: bool = False) -> None:
-    """Have glibc reuse freed blocks of up to 32 MB. By default it hands them back, and faults them in the next step."""
+    """Have glibc reuse freed blocks. By default it hands them back, and faults them in again the next step.
+
+    Only blocks of up to 32 MB are kept, unless ``any_size``: the exact softmax's are larger.
+    """
     if platform.libc_ver()[0] == "glibc":
         m_trim_threshold, m_mmap_threshold, m_mmap_max = -1, -3, -4
         libc = ctypes.CDLL(None)
