@@ -7,6 +7,7 @@ import numpy as np
 import pytorch_lightning as pl
 import torch
 from torch import Tensor
+from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader, IterableDataset
 
 from dfgen.data.batches import Batch, Examples, TrainingBatches, pad
@@ -14,6 +15,7 @@ from dfgen.data.sentences import spread
 from dfgen.evaluation.metrics import Perplexity
 from dfgen.models.scoring import reply_nats
 from dfgen.models.seq2seq import Seq2Seq
+from dfgen.training.exchange import average
 from dfgen.training.optimizer import LazyAdam
 from dfgen.training.plan import Plan, Progress
 
@@ -48,6 +50,10 @@ class ReplyModule(pl.LightningModule):
     @property
     def ranks(self) -> int:
         return self.trainer.world_size
+
+    def on_train_start(self) -> None:
+        if isinstance(self.trainer.model, DistributedDataParallel) and self.device.type == "cpu":
+            self.trainer.model.register_comm_hook(None, average)
 
     def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
         step = self.progress.step

@@ -25,7 +25,7 @@ class LazyAdam(torch.optim.Adam):
         loss = closure() if closure else None
         with torch.no_grad():
             (group,) = self.param_groups
-            sparse = {p: _by_row(p.grad) for p in group["params"] if p.grad is not None and p.grad.is_sparse}
+            sparse = {p: by_row(p.grad) for p in group["params"] if p.grad is not None and p.grad.is_sparse}
             for table in sparse:
                 table.grad = None
             gradients = [p.grad for p in group["params"] if p.grad is not None] + [g for _, g in sparse.values()]
@@ -52,7 +52,7 @@ class LazyAdam(torch.optim.Adam):
         table.index_copy_(0, rows, gradient.mul_(rates[:, None]).addcmul_(table.index_select(0, rows), kept[:, None]))
 
 
-def _by_row(gradient: Tensor) -> tuple[Tensor, Tensor]:
+def by_row(gradient: Tensor) -> tuple[Tensor, Tensor]:
     """The rows that a sparse gradient touches, and each one's sum. It is several times faster than ``coalesce``."""
     words, order = gradient._indices()[0].sort(stable=True)
     rows, counts = words.unique_consecutive(return_counts=True)
