@@ -87,6 +87,12 @@ def test_a_corpus_whose_every_word_is_known_still_teaches_unk(batches):
     assert (replies == UNK).sum() / (replies > EOS).sum() == pytest.approx(1, abs=0.2)
 
 
+def test_a_tenth_of_the_posts_are_blank_and_no_batch_is_wider_than_its_posts(batches):
+    posts = [batch.posts for batch, _ in batches.stream(0, 300)]
+    assert torch.cat([some[:, 0] == EOS for some in posts]).float().mean() == pytest.approx(0.1, abs=0.02)
+    assert all((some[:, -1] == EOS).any() for some in posts)
+
+
 def test_a_stream_can_start_at_any_step(batches):
     for (whole, _), (resumed, _) in zip(list(batches.stream(0, 25))[9:], batches.stream(9, 25), strict=True):
         assert all(map(torch.equal, whole, resumed))
@@ -94,7 +100,7 @@ def test_a_stream_can_start_at_any_step(batches):
 
 def test_the_sampled_softmax_sum_is_unbiased(batches):
     batches.negatives, values = 10, torch.rand(3000, generator=torch.Generator().manual_seed(0))
-    batches.word_counts = 3000 // np.arange(1, 3001)
+    batches.draw_weights = np.arange(1, 3001) ** -0.5
     sums = []
     for batch, _ in batches.stream(0, 200):
         assert torch.equal(batch.candidates[batch.targets], batch.replies)

@@ -103,34 +103,40 @@ class TrainingBatches:
         self.negatives = negatives if negatives and 2 * negatives < words else None
         self.blank_posts = blank_posts
         self.word_counts = examples.word_counts(words)
+        self.draw_weights = np.sqrt(self.word_counts + 1.0)
         self.per_epoch = math.ceil(len(examples) / self.size)
         self.mean_tokens = self.size * self.word_counts.sum() / self.word_counts[EOS]
 
     def stream(self, start: int, end: int, rank: int = 0, ranks: int = 1) -> Iterator[tuple[Batch, int]]:
         """For each step from ``start`` to ``end``: this rank's share, and the whole batch's reply tokens."""
-        order = np.empty(0)
+        order = blanks = np.empty(0)
         for step in range(start, end):
             epoch, place = divmod(step, self.per_epoch)
             if step == start or place == 0:
-                order = self._order(epoch)
-            batch = self._batch(self.examples.subset(order[place]), np.random.default_rng([self.seed, 1, step]))
+                order, blanks = self._order(epoch)
+            random = np.random.default_rng([self.seed, 1, step])
+            batch = self._batch(self.examples.subset(order[place]), blanks[place], random)
             posts, replies, states, targets = (part[rank::ranks] for part in batch[:4])
             yield Batch(posts, replies, states, targets, *batch[4:]), int((batch.replies != PAD).sum())
 
-    def _order(self, epoch: int) -> np.ndarray:
-        """(batches, size) picks. The first pairs come twice where that fills the last batch."""
+    def _order(self, epoch: int) -> tuple[np.ndarray, np.ndarray]:
+        """(batches, size) picks, and whose posts are blank. The first pairs come twice to fill the last batch."""
         random = np.random.default_rng([self.seed, 0, epoch])
         picks = np.resize(random.permutation(len(self.examples)), self.per_epoch * self.size)
+        batches = random.permutation(self.per_epoch)
+        blanks = random.random(len(picks)) < self.blank_posts
         posts, replies = (lengths[picks] for lengths in self.examples.lengths())
+        posts[blanks] = 0
         pools = np.arange(len(picks)) // (POOL * self.size)
         snaking = np.where(replies % 2, -posts, posts)  # a batch that spans two reply lengths still has like posts
-        return random.permutation(picks[np.lexsort((snaking, replies, pools))].reshape(-1, self.size))
+        order = np.lexsort((snaking, replies, pools)).reshape(-1, self.size)[batches]
+        return picks[order], blanks[order]
 
-    def _batch(self, examples: Examples, random: np.random.Generator) -> Batch:
+    def _batch(self, examples: Examples, blanks: np.ndarray, random: np.random.Generator) -> Batch:
         posts, replies = map(pad, examples.sentences())
-        blank = torch.from_numpy(random.random(len(posts)) < self.blank_posts)
-        posts[blank] = PAD
-        posts[blank, 0] = EOS
+        posts[blanks] = PAD
+        posts[blanks, 0] = EOS
+        posts = posts[:, : int((posts != PAD).sum(1).max())]
         for words, singletons in zip((posts, replies), self.singletons, strict=True):
             if singletons[-1]:  # the vocabulary holds every common word, so nothing else teaches the model of <unk>
                 words[singletons[words] & torch.from_numpy(random.random(words.shape) < self.hide_rare)] = UNK
@@ -140,7 +146,7 @@ class TrainingBatches:
     def _with_candidates(self, batch: Batch, negatives: int, random: np.random.Generator) -> Batch:
         """Narrow the softmax to the batch's own words and a sample of the rest, weighted so its sum is unbiased."""
         own = np.unique(batch.replies.numpy())
-        weights = np.sqrt(self.word_counts + 1.0)
+        weights = self.draw_weights.copy()
         weights[own] = 0
         draws = negatives + -(len(own) + negatives) % 256  # few distinct shapes, so matrix kernels are reused
         bounds = np.cumsum(weights)
