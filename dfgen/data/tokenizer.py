@@ -24,6 +24,8 @@ _SPACE_OUTSIDE_WORDS = regex.compile(rf"(?V1)(?<!{_LETTER}) | (?!{_LETTER})")
 _SPACED_APOSTROPHE = regex.compile(r"(?i)(?<=\w) ?' ?(?=(?:s|m|t|d|re|ve|ll)\b)")
 _SPACE_INSIDE_NUMBER = regex.compile(r"(?<=\d[.,:]) (?=\d)")
 _SENTENCE_START = regex.compile(r"(^|[.!?] )(\p{Ll})")
+_OPENING = set("([{“$#@-/_")
+_CLOSING = set(".,!?;:)]}%'”…-/_。，！？～")
 
 
 class Tokenizer:
@@ -62,7 +64,7 @@ class Tokenizer:
 
 def join(tokens: list[str]) -> str:
     """The tokens as a person would write them."""
-    chinese = any(map(_has_chinese, tokens))
+    chinese = _has_chinese("".join(tokens))
     text = "".join(tokens[:1])
     for before, token in itertools.pairwise(tokens):
         spaced = _is_word(before) and _is_word(token) if chinese else _needs_space(before, token, text)
@@ -73,12 +75,9 @@ def join(tokens: list[str]) -> str:
 
 
 def _needs_space(before: str, token: str, text: str) -> bool:
-    inside_quotes = text.count('"') % 2 == 1
-    if inside_quotes and '"' in (before, token):
+    if '"' in (before, token) and text.count('"') % 2:  # inside quotes
         return False
-    if _is_emoticon(token):
-        return True
-    return token[0] not in ".,!?;:)]}%'”…-/_。，！？～" and before not in set("([{“$#@-/_")
+    return (before not in _OPENING and token[0] not in _CLOSING) or bool(_is_emoticon(token))
 
 
 @functools.cache

@@ -39,6 +39,10 @@ def _margins(evidence: Tensor) -> Tensor:
     return margins
 
 
+def _push(strength: float, drafts: Drafts) -> float:
+    return strength * min(1, (drafts.words.shape[1] + 1) / BUILD_UP)
+
+
 class Cues(Part):
     """Favours the class's ``cues`` until they add up to ``wanted``, and holds back words that speak ``against`` it.
 
@@ -52,9 +56,8 @@ class Cues(Part):
     def shape(self, scores: Tensor, drafts: Drafts) -> None:
         length = drafts.words.shape[1]
         missing = (self.wanted - self.cues[drafts.words].sum(1)).clamp(min=0)
-        push = self.strength * min(1, (length + 1) / BUILD_UP)
         scores.add_(self.against, alpha=AGAINST * self.strength)
-        scores[:, self.words] += push * self.cues[self.words].minimum(missing[:, None])
+        scores[:, self.words] += _push(self.strength, drafts) * self.cues[self.words].minimum(missing[:, None])
         scores[:, EOS] -= self.strength * min(1, max(0, 2 - 2 * length / PATIENCE)) * missing
 
 
@@ -66,6 +69,5 @@ class Restraint(Part):
 
     def shape(self, scores: Tensor, drafts: Drafts) -> None:
         log_belief = (self.evidence[drafts.words].sum(1) + self.evidence[EOS]).log_softmax(-1)[:, self.target]
-        push = self.strength * min(1, (drafts.words.shape[1] + 1) / BUILD_UP)
-        scores.addr_(1 - log_belief.exp(), self.against, alpha=push)
+        scores.addr_(1 - log_belief.exp(), self.against, alpha=_push(self.strength, drafts))
         scores[:, EOS] += self.strength * log_belief

@@ -1,12 +1,15 @@
 """How much each word speaks for each class: a logistic regression on the training labels, which guides the search."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from dfgen.data.sentences import Sentences
 from dfgen.data.vocabulary import EOS
 from dfgen.states.labeler import LEVELS
 
-LEVEL_SHARES = (0.1, 0.25, 0.3, 0.25, 0.1)  # of the ranks that lie nearest to each level
+_BORDERS = [0, *((low + high) / 2 for low, high in pairwise(LEVELS)), 1]
+LEVEL_SHARES = np.diff(_BORDERS).tolist()  # of the ranks that lie nearest to each level
 
 
 def nearest_level(states: np.ndarray | float) -> np.ndarray:
