@@ -39,9 +39,9 @@ class MMIBidi(Seq2Seq):
         self.reverse = Seq2Seq(replace(shape, post_words=shape.reply_words, reply_words=shape.post_words), **backbone)
         self.register_buffer("weights", torch.zeros(2))
 
-    def freeze(self, fast: bool = True) -> None:
-        super().freeze(fast)
-        self.reverse.freeze(fast)
+    def freeze(self) -> None:
+        super().freeze()
+        self.reverse.freeze()
 
     def terms(self, batch: Batch, scores: Tensor) -> Tensor:
         """(B, 3): the forward score, the reverse score and the length."""

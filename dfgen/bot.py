@@ -1,5 +1,6 @@
 """What ``dfgen.load`` returns."""
 
+import functools
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self, overload
@@ -28,7 +29,8 @@ class Bot:
     def __init__(self, responder: Responder, decode: Decode | None = None) -> None:
         self.responder = responder
         self.decode = decode or Decode.default()
-        responder.model.freeze(self.decode.fast)
+        self.steering = functools.lru_cache(16)(functools.partial(Steering, responder))
+        responder.model.freeze()
         keep_freed_memory()
 
     @classmethod
@@ -78,7 +80,7 @@ class Bot:
 
     def generate(self, posts: Sentences, s: State | None, decode: Decode, progress: str | None = None) -> Sentences:
         """Ids in, ids out. ``progress`` names a progress bar."""
-        steering = Steering(self.responder, self.parse(s), decode)
+        steering = self.steering(self.parse(s), decode)
         order = np.argsort(posts.lengths, kind="stable")
         on_cpu = self.responder.device.type == "cpu"
         drafts = min(DRAFTS, LOGITS_ON_A_CPU // len(self.responder.reply_words)) if on_cpu else DRAFTS

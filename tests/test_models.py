@@ -80,18 +80,31 @@ def test_the_interpolated_kernel_is_the_gaussian(s, sigma):
     ("at_once", "dtype", "error"),
     [(1 << 20, torch.float32, 1e-5), (100, torch.float32, 1e-5), (1 << 20, torch.bfloat16, 2e-2)],
 )
-def test_the_one_pass_loss_matches_autograd(monkeypatch, at_once, dtype, error):
+@pytest.mark.parametrize("sampled", [False, True])
+def test_the_one_pass_loss_matches_autograd(monkeypatch, at_once, dtype, error, sampled):
     monkeypatch.setattr(softmax, "LOGITS_AT_ONCE", at_once)
     torch.manual_seed(0)
     inputs = features, table = torch.randn(3, 5, 8, requires_grad=True), torch.randn(30, 8, requires_grad=True)
-    targets, weights, offsets = torch.randint(30, (3, 5)), torch.randn(3, 5), torch.randn(30)
-    plain = torch.nn.functional.cross_entropy((features @ table.T + offsets).mT, targets, reduction="none")
+    targets, weights, offsets = torch.randint(30, (3, 5)), torch.randn(3, 5), torch.randn(30) if sampled else None
+    plain = torch.nn.functional.cross_entropy(
+        torch.nn.functional.linear(features, table, offsets).mT, targets, reduction="none"
+    )
     expected = (plain * weights).sum()
     fast = softmax.weighted_nats(features.to(dtype), table.to(dtype), targets, weights, offsets)
     gradients = (torch.autograd.grad(3 * loss, inputs) for loss in (fast, expected))
     for got, wanted in [(fast, expected), *zip(*gradients, strict=True)]:
         assert (got - wanted).norm() <= error * wanted.norm()
     torch.testing.assert_close(softmax.token_nats(features, table, targets, offsets), plain.detach())
+
+
+@given(st.floats(-80, 80), st.floats(-300, 300))
+def test_the_exact_loss_holds_however_unlikely_the_word_or_the_padding(gap, padding_gap):
+    features = torch.tensor([[gap, 1.0], [padding_gap, 1.0]], requires_grad=True)
+    table = torch.tensor([[0.0, 5.0], [1.0, 5.0], [0.5, 4.0]], requires_grad=True)
+    targets, weights = torch.tensor([0, 0]), torch.tensor([1.0, 0.0])
+    losses = softmax.weighted_nats(features, table, targets, weights), -(table @ features[0]).log_softmax(0)[0]
+    ours, plain = ((loss, *torch.autograd.grad(loss, (features, table))) for loss in losses)
+    torch.testing.assert_close(ours, plain, atol=1e-3, rtol=1e-4)
 
 
 @pytest.mark.parametrize("name", MODELS)

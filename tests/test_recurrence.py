@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from toy import MODELS, random_batch, random_model
 
 from dfgen.models import decoder, layers
-from dfgen.models.recurrence import reused, times
+from dfgen.models.attending import reused, times
+from dfgen.models.recurrence import gathering_cell
 
 
 @given(st.integers(1, 6), st.integers(1, 4))
@@ -21,6 +22,20 @@ def test_the_unrolled_gru_is_pytorchs(words, sentences):
         for states in (gru.states(inputs), gru(inputs)[0])
     )
     torch.testing.assert_close(ours, theirs)
+
+
+@given(st.integers(1, 4), st.integers(1, 4))
+def test_the_gathering_cell_is_pytorchs(words, sentences):
+    torch.manual_seed(words)
+    module = layers.GRUCell(3, 5).double()
+    inputs, first = (torch.randn(*shape, dtype=torch.double) for shape in ((words, sentences, 3), (sentences, 5)))
+    wanted = [inputs.requires_grad_(), first.requires_grad_(), *module.parameters()]
+
+    def run(cell, hidden=first):
+        states = torch.stack([hidden := cell(word, hidden) for word in inputs])
+        return states, *torch.autograd.grad(states.sin().sum(), wanted)
+
+    torch.testing.assert_close(run(gathering_cell(*module.parameters())), run(module))
 
 
 @pytest.mark.parametrize("other_use", [0, 1])
@@ -51,5 +66,6 @@ def test_every_models_gradients_match_plain_autograd(monkeypatch, name, mixed, e
         ours = gradients()
     monkeypatch.setattr(decoder, "reused", lambda matrices: matrices)
     monkeypatch.setattr(layers.GRU, "states", lambda self, inputs: self(inputs)[0])
+    monkeypatch.setattr(layers.GRUCell, "for_a_sentence", lambda self, like: self)
     plain = gradients()
     assert (ours - plain).norm() <= error * plain.norm()

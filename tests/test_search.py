@@ -20,7 +20,7 @@ from dfgen.decoding.steering import Steering
 from dfgen.responder import Responder
 
 PLAIN = Decode.default().changed(
-    beam=1, no_loops=False, brackets=False, relevance=0, echo=0, max_words=6, length_power=0
+    beam=1, no_loops=False, brackets=False, relevance=0, echo=0, max_words=6, length_power=0, fast=False
 )
 
 
@@ -74,9 +74,10 @@ def test_a_wide_beam_finds_every_reply_in_order():
 
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("changes", [{}, {"beam": 3, "relevance": 0.5, "echo": 1.0}, {"temperature": 1.0, "seed": 3}])
-def test_a_reply_does_not_depend_on_its_batch_mates(name, changes):
+@pytest.mark.parametrize("fast", [False, True])
+def test_a_reply_does_not_depend_on_its_batch_mates(name, changes, fast):
     model = random_model(name)
-    posts, way = random_batch(model).posts, steering(model, no_loops=True, **changes)
+    posts, way = random_batch(model).posts, steering(model, no_loops=True, fast=fast, **changes)
     assert way.best(posts) == [way.best(post[post != PAD][None])[0] for post in posts]
 
 
@@ -85,7 +86,7 @@ def test_a_reply_does_not_depend_on_its_batch_mates(name, changes):
 def test_no_unk_no_empty_reply_and_no_loop_however_much_the_model_wants_them(beam):
     model = random_model("seq2seq_att")
     model.output_bias.weight[[UNK, EOS, 5, 6], 0] = torch.tensor([90.0, 40.0, 60.0, 60.0])
-    model.freeze(fast=False)
+    model.freeze()
     for reply in steering(model, beam=beam, no_loops=True, max_words=30).best(random_batch(model).posts):
         assert reply
         assert UNK not in reply
@@ -108,7 +109,7 @@ def test_the_rarest_word_lies_in_the_band(first, beam, max_words, sampled):
 def test_brackets_come_in_pairs():
     model = random_model("seq2seq_att")
     model.output_bias.weight[[EOS, 3, 4], 0] = torch.tensor([20.0, 24.0, 12.0])
-    model.freeze(fast=False)
+    model.freeze()
     replies = steering(model, brackets=True, no_loops=True, max_words=30).best(random_batch(model).posts)
     brackets = [[word for word in reply if word in (3, 4)] for reply in replies]
     assert any(brackets)

@@ -85,7 +85,7 @@ def random_model(name, words=20, **options):
         parameter.data.normal_(std=0.7)
     if name == "ecm":
         model.lexicon[0, 3:8] = model.lexicon[1, 6:12] = True  # the third class's list is empty
-    model.freeze(fast=False)
+    model.freeze()
     return model
 
 

@@ -75,6 +75,7 @@ def search(
             totals = totals - log_total(logits)
         scores, candidates = _candidates(logits, drafts, parts, beam, shortlist)
         scores += totals[:, None]
+        del logits  # so the next step's take the same memory, which is in the cache
 
         rows, picks, ranks = _advance(scores, drafts.posts, ranks, room, beam)
         last, totals, posts = candidates[rows, picks], scores[rows, picks], drafts.posts[rows]

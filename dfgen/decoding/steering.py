@@ -13,6 +13,7 @@ from dfgen.decoding.guidance import Echo, Relevance, Sampling
 from dfgen.decoding.search import Found, Part, search
 from dfgen.decoding.settings import Decode
 from dfgen.models.decoder import reorder
+from dfgen.models.rounding import rounding
 from dfgen.responder import Responder
 from dfgen.states.evidence import LEVEL_SHARES, nearest_level
 from dfgen.states.labeler import State
@@ -60,7 +61,8 @@ class Steering:
         """Each post's replies with their final scores, best first."""
         posts = posts.to(self.device)
         conditions = self.model.conditions(posts, torch.full((len(posts),), self.state, device=self.device))
-        searches = [self._search(posts, states, scored=len(conditions) > 1) for states in conditions]
+        with rounding(self.decode.fast):
+            searches = [self._search(posts, states, scored=len(conditions) > 1) for states in conditions]
         words, scores = (torch.cat(side, 1) for side in zip(*searches, strict=True))
         if words.shape[1] == 1:
             return Found(words, scores)

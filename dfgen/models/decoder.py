@@ -5,8 +5,8 @@ from collections.abc import Container
 import torch
 from torch import Tensor, nn
 
+from dfgen.models.attending import reused, times
 from dfgen.models.layers import Cell, GRUCell, Linear
-from dfgen.models.recurrence import reused, times
 
 DecoderState = dict[str, Tensor]  # every tensor has a row for each reply being written
 

@@ -1,63 +1,84 @@
-"""PyTorch's layers, with oneDNN's matrix product where they reply on a CPU.
+"""PyTorch's layers, in the forms that are fastest on a CPU."""
 
-PyTorch sends float32 products to MKL, which runs at half of oneDNN's speed on AMD processors. Replying keeps these
-layers in float32, because bfloat16's rounding would let a reply depend on its batch mates.
-"""
-
-from collections.abc import Callable
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from typing import Self
 
 import torch
 from torch import Tensor, nn
 
-from dfgen.models.recurrence import UnrolledGRU, gru_step
+from dfgen.hardware import has_int8
+from dfgen.models.products import Product, is_replying, laid_out, linear
+from dfgen.models.recurrence import Cell, UnrolledGRU, gathering_cell, gru_step
+from dfgen.models.rounding import Rounded, is_rounding
 
-Cell = Callable[[Tensor, Tensor], Tensor]  # from an input and a hidden state to the next one
-
-
-def _replying(inputs: Tensor) -> bool:
-    plain = inputs.is_cpu and inputs.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-    return plain and not torch.is_grad_enabled() and torch.backends.mkldnn.is_available()
-
-
-def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    if _replying(inputs):
-        return torch.ops.mkldnn._linear_pointwise.default(inputs, weight, bias, "none", [], "")
-    return nn.functional.linear(inputs, weight, bias)
+MARGIN = 1.5  # over the largest input seen, beyond which rounding clips
 
 
 class Packing(nn.Module):
-    """A layer whose matrices can be laid out once as oneDNN wants them. Otherwise it copies them for each product."""
+    """A layer whose matrices can be made ready for replying, once and not for each product.
 
-    packed: dict[str, Tensor] | None = None
+    A matrix goes by what follows ``weight`` and ``bias`` in the names of its parameters.
+    """
 
-    def pack(self) -> None:
-        matrices = {name: matrix for name, matrix in self.named_parameters() if matrix.dim() == 2 and _replying(matrix)}
-        self.packed = {name: torch.ops.mkldnn._reorder_linear_weight(matrix, 64) for name, matrix in matrices.items()}
+    packed: Mapping[str, Product] = {}  # laid out as oneDNN wants them
+    rounded: Mapping[str, Product] = {}  # in 8-bit integers
+
+    @contextmanager
+    def packing(self) -> Iterator[None]:
+        """Run the layer on typical inputs within this, which shows the range that rounding must cover.
+
+        That range is never less than a GRU's own, from -1 to 1.
+        """
+        names = [name for name, matrix in self.named_parameters() if matrix.dim() == 2 and is_replying(matrix)]
+        packed = {suffix: laid_out(*self._matrix(suffix)) for suffix in (name.removeprefix("weight") for name in names)}
+        largest: dict[str, Tensor] = {}
+
+        def watched(suffix: str, inputs: Tensor) -> Tensor:
+            seen = inputs.flatten(0, -2).abs().amax(0)
+            largest[suffix] = seen.maximum(largest.get(suffix, seen))
+            return packed[suffix](inputs)
+
+        self.packed = {suffix: partial(watched, suffix) for suffix in packed}
+        yield
+        self.packed = packed
+        self.rounded = {
+            suffix: Rounded(*self._matrix(suffix), torch.zeros_like(seen), (MARGIN * seen).clamp(min=1))
+            for suffix, seen in largest.items()
+            if has_int8(seen.device)
+        }
 
     def train(self, mode: bool = True) -> Self:
         if mode:
-            self.packed = None
+            self.packed = self.rounded = {}
         return super().train(mode)
 
-    def product(self, inputs: Tensor, suffix: str = "") -> Tensor:
-        """With the weight and the bias whose names end in ``suffix``."""
-        name = f"weight{suffix}"
-        weight = self.packed[name] if self.packed and _replying(inputs) else getattr(self, name)
-        return linear(inputs, weight, getattr(self, f"bias{suffix}"))
+    def product(self, suffix: str, like: Tensor) -> Product:
+        """The fastest way to multiply inputs such as ``like`` by one matrix, and add its bias."""
+        if suffix in self.packed and is_replying(like):
+            return (self.rounded if is_rounding() and suffix in self.rounded else self.packed)[suffix]
+        weight, bias = self._matrix(suffix)
+        return partial(linear, weight=weight, bias=bias)
+
+    def _matrix(self, suffix: str) -> tuple[Tensor, Tensor | None]:
+        return getattr(self, f"weight{suffix}"), getattr(self, f"bias{suffix}")
 
 
 class Linear(Packing, nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
-        return self.product(input)
+        return self.product("", input)(input)
 
 
 class GRUCell(Packing, nn.GRUCell):
     def for_a_sentence(self, like: Tensor) -> Cell:
         """The cell with its weights in the type of ``like``. Lightning's autocast would convert them at each word."""
-        if _replying(like):
-            return lambda inputs, hidden: gru_step(self.product(inputs, "_ih"), self.product(hidden, "_hh"), hidden)[0]
+        if is_replying(like):
+            of_input, of_hidden = self.product("_ih", like), self.product("_hh", like)
+            return lambda inputs, hidden: gru_step(of_input(inputs), of_hidden(hidden), hidden)[0]
         weights = [weight.to(like.dtype) for weight in self.parameters()]
+        if like.is_cpu and all(weight.requires_grad for weight in weights) and torch.is_grad_enabled():
+            return gathering_cell(*weights)
         return lambda inputs, hidden: torch.gru_cell(inputs, hidden, *weights)
 
 
@@ -69,8 +90,8 @@ class GRU(Packing, nn.GRU):
         """(T, B, H), starting from zeros."""
         if not inputs.is_cpu:
             return self(inputs)[0]
-        steps = self.product(inputs, "_ih_l0")
-        if not _replying(inputs):
+        steps = self.product("_ih_l0", inputs)(inputs)
+        if not is_replying(inputs):
             return UnrolledGRU.apply(steps, self.weight_hh_l0.to(steps.dtype), self.bias_hh_l0.to(steps.dtype))
-        hidden = inputs.new_zeros(inputs.shape[1], self.hidden_size)
-        return torch.stack([hidden := gru_step(step, self.product(hidden, "_hh_l0"), hidden)[0] for step in steps])
+        hidden, of_hidden = inputs.new_zeros(inputs.shape[1], self.hidden_size), self.product("_hh_l0", inputs)
+        return torch.stack([hidden := gru_step(step, of_hidden(hidden), hidden)[0] for step in steps])

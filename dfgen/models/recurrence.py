@@ -1,20 +1,43 @@
-"""Loops over a sentence's words, with gradients that are gathered in one product and not summed a word at a time."""
+"""GRUs for training on a CPU. A matrix's gradient is gathered in one product, and not summed a word at a time."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from dfgen.models.products import laid_out
+
+Cell = Callable[[Tensor, Tensor], Tensor]  # from an input and a hidden state to the next one
+Trace = tuple[Tensor, Tensor, Tensor]  # of a step: both gates (B, 2H), the candidate, and what the reset gate scaled
+
 _aten = torch.ops.aten
 
 
-def gru_step(from_input: Tensor, from_hidden: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Equation 1, given both sides' products (B, 3H): the next state, the two gates (B, 2H), and the candidate."""
-    width = 2 * hidden.shape[1]
-    gates = (from_input[:, :width] + from_hidden[:, :width]).sigmoid_()
+def gru_step(from_input: Tensor, from_hidden: Tensor, hidden: Tensor) -> tuple[Tensor, Trace]:
+    """Equation 1, given both sides' products (B, 3H)."""
+    widths = 2 * hidden.shape[1], hidden.shape[1]
+    (gates, fresh), (more, recalled) = from_input.split_with_sizes(widths, 1), from_hidden.split_with_sizes(widths, 1)
+    gates = (gates + more).sigmoid_()
     reset, update = gates.chunk(2, 1)
-    candidate = torch.addcmul(from_input[:, width:], reset, from_hidden[:, width:]).tanh_()
-    return candidate.lerp(hidden, update), gates, candidate
+    candidate = torch.addcmul(fresh, reset, recalled).tanh_()
+    return candidate.lerp(hidden, update), (gates, candidate, recalled)
+
+
+def _step_back(gradient: Tensor, hidden: Tensor, trace: Trace, side: Tensor, fresh: Tensor) -> Tensor:
+    """The part of the next state's ``gradient`` that goes straight to ``hidden``.
+
+    The gradient of ``from_hidden`` is written to ``side``. That of ``from_input`` has ``fresh`` as its last third.
+    """
+    gates, candidate, recalled = trace
+    (reset, update), (of_reset, of_update, of_recalled) = gates.chunk(2, 1), side.chunk(3, 1)
+    kept, of_gates = gradient * update, side[:, : gates.shape[1]]
+    _aten.tanh_backward.grad_input(gradient - kept, candidate, grad_input=fresh)
+    torch.mul(fresh, recalled, out=of_reset)
+    torch.mul(gradient, hidden - candidate, out=of_update)
+    _aten.sigmoid_backward.grad_input(of_gates, gates, grad_input=of_gates)
+    torch.mul(fresh, reset, out=of_recalled)
+    return kept
 
 
 class UnrolledGRU(torch.autograd.Function):
@@ -22,12 +45,13 @@ class UnrolledGRU(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, from_inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        hiddens, ctx.steps = [from_inputs.new_zeros(from_inputs.shape[1], weight.shape[1])], []
+        hiddens, ctx.traces = [from_inputs.new_zeros(from_inputs.shape[1], weight.shape[1])], []
+        of_hidden = laid_out(weight, bias)
         for from_input in from_inputs:
-            from_hidden = torch.addmm(bias, hiddens[-1], weight.T)
-            hidden, gates, candidate = gru_step(from_input, from_hidden, hiddens[-1])
+            from_hidden = of_hidden(hiddens[-1]) if ctx.traces else bias.expand_as(from_input)
+            hidden, trace = gru_step(from_input, from_hidden, hiddens[-1])
             hiddens.append(hidden)
-            ctx.steps.append((from_hidden.chunk(3, 1)[2], gates, candidate))
+            ctx.traces.append(trace)
         states = torch.stack(hiddens)
         ctx.save_for_backward(states, weight)
         return states[1:]
@@ -35,64 +59,54 @@ class UnrolledGRU(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         states, weight = ctx.saved_tensors
-        width = 2 * weight.shape[1]
-        sides = upstream.new_empty(*upstream.shape[:2], len(weight))  # the gradients of the hidden side's products
-        candidates, gradient = upstream.new_empty(upstream.shape), torch.zeros_like(upstream[0])
+        sides = upstream.new_empty(*upstream.shape[:2], len(weight))
+        fresh, gradient = upstream.new_empty(upstream.shape), torch.zeros_like(upstream[0])
         for place in reversed(range(len(upstream))):
-            (recalled, gates, candidate), side = ctx.steps[place], sides[place]
-            (reset, update), (of_reset, of_update, of_recalled) = gates.chunk(2, 1), side.chunk(3, 1)
-            gradient += upstream[place]
-            kept = gradient * update
-            fresh = _aten.tanh_backward.grad_input(gradient - kept, candidate, grad_input=candidates[place])
-            torch.mul(fresh, recalled, out=of_reset)
-            torch.mul(gradient, states[place] - candidate, out=of_update)
-            _aten.sigmoid_backward.grad_input(side[:, :width], gates, grad_input=side[:, :width])
-            torch.mul(fresh, reset, out=of_recalled)
+            side = sides[place]
+            kept = _step_back(gradient.add_(upstream[place]), states[place], ctx.traces[place], side, fresh[place])
             gradient = kept.addmm_(side, weight) if place else kept
         of_weight, of_bias = sides[1:].flatten(0, 1).T @ states[1:-1].flatten(0, 1), sides.sum((0, 1))
-        sides[..., width:] = candidates  # the input's side differs in this alone
+        sides[..., -weight.shape[1] :] = fresh
         return sides, of_weight, of_bias
 
 
-def reused(matrices: Tensor) -> Tensor:
-    """Mark ``matrices`` (B, N, M) as ones that ``times`` will multiply at every step."""
-    return _Collected.apply(matrices) if matrices.requires_grad else matrices
+def gathering_cell(*weights: Tensor) -> Cell:
+    """``torch.gru_cell`` with these weights, for the words of one sentence."""
+    anchor = _CellWeights.apply(*weights)
+    return lambda inputs, hidden: _CellStep.apply(inputs.to(anchor.dtype), hidden.to(anchor.dtype), anchor)
 
 
-def times(rows: Tensor, matrices: Tensor, transposed: bool = False) -> Tensor:
-    """``rows`` (B, 1, N) times ``matrices`` or their transposes."""
-    if hasattr(matrices.grad_fn, "factors"):
-        return _Deferred.apply(rows.to(matrices.dtype), matrices, transposed)
-    return torch.bmm(rows, matrices.mT if transposed else matrices)
-
-
-class _Collected(torch.autograd.Function):
-    """Its backward runs after all the products', and sums the outer products that they left in ``factors``."""
+class _CellWeights(torch.autograd.Function):
+    """Gives an empty tensor that each step takes, so that its backward runs after theirs, on their ``factors``."""
 
     @staticmethod
-    def forward(ctx: Any, matrices: Tensor) -> Tensor:
-        ctx.factors = []
-        ctx.set_materialize_grads(False)
-        return matrices.view_as(matrices)
+    def forward(ctx: Any, of_input: Tensor, of_hidden: Tensor, input_bias: Tensor, hidden_bias: Tensor) -> Tensor:
+        ctx.products = laid_out(of_input, input_bias), laid_out(of_hidden, hidden_bias)
+        ctx.matrices, ctx.factors = (of_input, of_hidden), []
+        return of_input.new_empty(0)
 
     @staticmethod
-    def backward(ctx: Any, other_uses: Tensor | None) -> Tensor | None:
-        if not ctx.factors:
-            return other_uses
-        left, right = (torch.cat(side, 1) for side in zip(*ctx.factors, strict=True))
+    def backward(ctx: Any, _: Tensor) -> tuple[Tensor, ...]:
+        inputs, hiddens, input_sides, hidden_sides = map(torch.cat, zip(*ctx.factors, strict=True))
         ctx.factors.clear()
-        return left.mT @ right if other_uses is None else other_uses.baddbmm(left.mT, right)
+        return input_sides.T @ inputs, hidden_sides.T @ hiddens, input_sides.sum(0), hidden_sides.sum(0)
 
 
-class _Deferred(torch.autograd.Function):
+class _CellStep(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, rows: Tensor, matrices: Tensor, transposed: bool) -> Tensor:
-        ctx.save_for_backward(rows, matrices)
-        ctx.factors_of_matrices, ctx.transposed = matrices.grad_fn.factors, transposed  # type: ignore[union-attr]
-        return torch.bmm(rows, matrices.mT if transposed else matrices)
+    def forward(ctx: Any, inputs: Tensor, hidden: Tensor, anchor: Tensor) -> Tensor:
+        ctx.weights = anchor.grad_fn
+        of_input, of_hidden = ctx.weights.products
+        ctx.save_for_backward(inputs, hidden)
+        after, ctx.trace = gru_step(of_input(inputs), of_hidden(hidden), hidden)
+        return after
 
     @staticmethod
-    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
-        rows, matrices = ctx.saved_tensors
-        ctx.factors_of_matrices.append((upstream, rows) if ctx.transposed else (rows, upstream))
-        return torch.bmm(upstream, matrices if ctx.transposed else matrices.mT), None, None
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, Tensor, None]:
+        (inputs, hidden), (of_input, of_hidden) = ctx.saved_tensors, ctx.weights.matrices
+        width = 2 * hidden.shape[1]
+        input_side, hidden_side = (hidden.new_empty(len(hidden), len(of_hidden)) for _ in range(2))
+        kept = _step_back(upstream, hidden, ctx.trace, hidden_side, input_side[:, width:])
+        input_side[:, :width] = hidden_side[:, :width]
+        ctx.weights.factors.append((inputs, hidden, input_side, hidden_side))
+        return input_side @ of_input, kept.addmm_(hidden_side, of_hidden), None

@@ -7,6 +7,7 @@ Departures from the paper, each a key of ``model``:
 - ``dropout``, on the embeddings and the decoder's output.
 """
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -125,13 +126,25 @@ class Seq2Seq(nn.Module):
         return (token_nats(features, table, batch.targets) * (batch.replies != PAD)).sum(1)
 
     @torch.no_grad()
-    def freeze(self, fast: bool = True) -> None:
-        """Get ready for ``step``. ``fast`` rounds the output layer to 8 bits where the processor gains by it."""
+    def freeze(self) -> None:
+        """Get ready for ``step``."""
         self.eval()
-        self.frozen = FrozenTable(self.table(), self.width, fast)
-        for layer in self.modules():
-            if isinstance(layer, Packing):
-                layer.pack()
+        with ExitStack() as stack:
+            for layer in self.modules():
+                if isinstance(layer, Packing):
+                    stack.enter_context(layer.packing())
+            features, _ = self.teach(self._random_pairs().to(self.output_bias.weight.device))
+        if self.readout:
+            self.readout.rounded = {}  # it is small, and its error would add to the output layer's
+        self.frozen = FrozenTable(self.table(), features[..., : self.width].flatten(0, 1))
+
+    def _random_pairs(self, count: int = 64, words: int = 8) -> Batch:
+        """Always the same ones, of words drawn by Zipf's law."""
+        draws = torch.rand(2, count, words, generator=torch.Generator().manual_seed(0))
+        sizes = self.shape.post_words, self.shape.reply_words
+        posts, replies = (EOS - 1 + ((size - EOS) ** side).long() for size, side in zip(sizes, draws, strict=True))
+        numbers = torch.arange(float(count))
+        return Batch.of(posts, replies, numbers % self.shape.classes if self.state == "discrete" else numbers / count)
 
     def step(self, words: Tensor, state: DecoderState, among: Tensor | None = None) -> tuple[Tensor, DecoderState]:
         """Read one word of each reply. Returns the next word's logits, over all words or each row's ``among``."""

@@ -43,13 +43,8 @@ def trace(bot: Bot, post: str, s: State | None) -> Trace:
     words = torch.tensor([*reply, EOS], device=responder.device)
     conditions = torch.cat(model.conditions(posts, torch.tensor([float(steering.state)], device=responder.device)))
 
-    model.freeze(fast=False)  # rounded logits would blur small differences
-    try:
-        logits, attention = _replay(model, posts, words, conditions)
-        each_level = _replay(model, posts, words, level_numbers(responder))[0] if responder.labeler else None
-    finally:
-        model.freeze(bot.decode.fast)
-
+    logits, attention = _replay(model, posts, words, conditions)
+    each_level = _replay(model, posts, words, level_numbers(responder))[0] if responder.labeler else None
     log_probs = _log_probs(logits, words)
     best = int(log_probs.sum(1).argmax())  # of MARM's mechanisms; other models have one condition
     without_term = under_any_s = None
