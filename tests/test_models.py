@@ -84,8 +84,8 @@ def test_the_interpolated_kernel_is_the_gaussian(s, sigma):
 def test_the_one_pass_loss_matches_autograd(monkeypatch, at_once, dtype, error, sampled):
     monkeypatch.setattr(softmax, "LOGITS_AT_ONCE", at_once)
     torch.manual_seed(0)
-    inputs = features, table = torch.randn(3, 5, 8, requires_grad=True), torch.randn(30, 8, requires_grad=True)
-    targets, weights, offsets = torch.randint(30, (3, 5)), torch.randn(3, 5), torch.randn(30) if sampled else None
+    inputs = features, table = [softmax.side_by_side([torch.randn(*n, 7)]).requires_grad_() for n in ((3, 5), (30,))]
+    targets, weights, offsets = torch.randint(30, (3, 5)), 1 + torch.randn(3, 5), torch.randn(30) if sampled else None
     plain = torch.nn.functional.cross_entropy(
         torch.nn.functional.linear(features, table, offsets).mT, targets, reduction="none"
     )
@@ -100,7 +100,7 @@ def test_the_one_pass_loss_matches_autograd(monkeypatch, at_once, dtype, error, 
 @given(st.floats(-80, 80), st.floats(-300, 300))
 def test_the_exact_loss_holds_however_unlikely_the_word_or_the_padding(gap, padding_gap):
     features = torch.tensor([[gap, 1.0], [padding_gap, 1.0]], requires_grad=True)
-    table = torch.tensor([[0.0, 5.0], [1.0, 5.0], [0.5, 4.0]], requires_grad=True)
+    table = torch.tensor([[0.0, 1.0], [1.0, 1.0], [0.5, 1.0]], requires_grad=True)
     targets, weights = torch.tensor([0, 0]), torch.tensor([1.0, 0.0])
     losses = softmax.weighted_nats(features, table, targets, weights), -(table @ features[0]).log_softmax(0)[0]
     ours, plain = ((loss, *torch.autograd.grad(loss, (features, table))) for loss in losses)

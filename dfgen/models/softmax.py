@@ -1,6 +1,6 @@
 """The output layer, where most of the time goes. Every model's logits are ``features @ table.T``."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -8,7 +8,7 @@ from torch import Tensor
 from dfgen.models.products import laid_out, linear
 
 LOGITS_AT_ONCE = 1 << 26
-DEPTH = 60  # nats below zero at which `_odds` puts a target's logit
+DEPTH = 60  # nats below zero at which `_by_sigmoid` puts a target's logit
 
 
 def compute_dtype(like: Tensor) -> torch.dtype:
@@ -19,9 +19,9 @@ def compute_dtype(like: Tensor) -> torch.dtype:
 
 
 def side_by_side(parts: list[Tensor]) -> Tensor:
-    """Join columns, and fill up with zeros to a width that matrix kernels like."""
+    """Join columns, and fill up with ones to a width that matrix kernels like. They shift all logits alike."""
     dtype = compute_dtype(parts[0])
-    filler = parts[0].new_zeros(*parts[0].shape[:-1], -sum(part.shape[-1] for part in parts) % 8)
+    filler = parts[0].new_ones(*parts[0].shape[:-1], 8 - sum(part.shape[-1] for part in parts) % 8)
     return torch.cat([part.to(dtype) for part in (*parts, filler)], -1)
 
 
@@ -49,22 +49,27 @@ def weighted_nats(
     return _WeightedNats.apply(features.flatten(0, -2), table, targets.flatten(), weights.flatten(), offsets)
 
 
-def _odds(
-    features: Tensor, table: Tensor, targets: Tensor, weights: Tensor, offsets: Tensor | None
-) -> tuple[Tensor, Tensor]:
-    """(C, tokens) numbers in proportion to each token's probabilities, and their totals.
+class _Odds(NamedTuple):
+    words: Tensor  # (C, tokens), in proportion to each token's probabilities
+    totals: Tensor  # (tokens,)
+    rows: Tensor  # (tokens, F): the table's rows, summed by these odds
 
-    Far below zero a sigmoid is the exponential, and a CPU takes it within the product. That leaves the softmax for
-    other devices, for the few words of a sample, and for a target so unlikely that other words would come near zero.
+
+def _by_softmax(features: Tensor, table: Tensor, offsets: Tensor | None) -> _Odds:
+    buffer = laid_out(table, offsets if offsets is None else offsets.to(table.dtype))(features)
+    torch.softmax(buffer, -1, out=buffer)
+    return _Odds(buffer.T, features.new_ones(len(features)), buffer @ table)
+
+
+def _by_sigmoid(features: Tensor, table: Tensor, targets: Tensor, weights: Tensor) -> _Odds | None:
+    """Two products and no other pass: far below zero a sigmoid is the exponential, and a last column of ones sums it.
+
+    It gives up if a target is so unlikely, by some 45 nats, that other words come near zero.
     """
-    if features.is_cpu and offsets is None:
-        shifts = -DEPTH - (features * table[targets]).sum(1)
-        odds = laid_out(features, shifts.to(features.dtype), sigmoid=True)(table)
-        totals = odds.sum(0)
-        if (totals[weights != 0] < 1e-7).all():
-            return odds, totals
-    logits = laid_out(table, offsets if offsets is None else offsets.to(table.dtype))(features)
-    return torch.softmax(logits, -1, out=logits).T, features.new_ones(len(features))
+    shifts = -DEPTH - (features * table[targets]).sum(1)
+    words = laid_out(features, shifts.to(features.dtype), sigmoid=True)(table)
+    rows = (table.T @ words).T
+    return _Odds(words, rows[:, -1], rows) if (rows[weights != 0, -1] < 1e-7).all() else None
 
 
 class _WeightedNats(torch.autograd.Function):
@@ -76,21 +81,20 @@ class _WeightedNats(torch.autograd.Function):
     ) -> Tensor:
         total = weights.new_zeros(())
         feature_gradients, table_gradient = [], None
+        sigmoid = table.is_cpu and offsets is None and bool((table[:, -1] == 1).all())
         for chunk in _chunks(len(features), len(table)):
-            buffer, totals = _odds(features[chunk], table, targets[chunk], weights[chunk], offsets)
-            places = targets[chunk], torch.arange(len(totals), device=totals.device)
-            hits, totals = buffer[places].to(weights.dtype), totals.to(weights.dtype)
-            total -= (weights[chunk] * (hits / totals).clamp(min=1e-37).log()).sum()
+            some, wanted, scales = features[chunk], targets[chunk], weights[chunk]
+            odds = _by_sigmoid(some, table, wanted, scales) if sigmoid else None
+            buffer, totals, rows = odds or _by_softmax(some, table, offsets)
+            places = wanted, torch.arange(len(some), device=some.device)
+            hits, totals = buffer[places].to(scales.dtype), totals.to(scales.dtype)
+            total -= (scales * (hits / totals).clamp(min=1e-37).log()).sum()
             buffer[places] = (hits - totals).to(buffer.dtype)  # scatter_ would copy the whole buffer to float32
-            scales = (weights[chunk] / totals).to(buffer.dtype)[:, None]
-            weighted = features[chunk] * scales
-            if buffer.is_contiguous():  # each layout has its own fastest products
-                of_features, of_table = (table.T @ buffer).T, laid_out(weighted.T)(buffer)
-            else:
-                of_features, of_table = buffer.T @ table, buffer @ weighted
-            feature_gradients.append(of_features * scales)
-            table_gradient = of_table if table_gradient is None else table_gradient.add_(of_table)
-            del buffer  # before the next one is made
+            scales, shares = (column.to(some.dtype)[:, None] for column in (scales, scales / totals))
+            feature_gradients.append((table[wanted] * -scales).addcmul_(rows, shares))
+            gradient = laid_out((some * shares).T)(buffer) if odds else buffer @ (some * shares)
+            table_gradient = gradient if table_gradient is None else table_gradient.add_(gradient)
+            del odds, buffer  # before the next are made
         ctx.save_for_backward(torch.cat(feature_gradients), table_gradient)
         return total
 
