@@ -15,7 +15,7 @@ from dfgen.data.sentences import spread
 from dfgen.data.vocabulary import EOS, PAD, SPECIALS
 from dfgen.errors import InputError
 from dfgen.models.decoder import Decoder, DecoderState
-from dfgen.models.layers import Cell
+from dfgen.models.recurrence import Cell
 from dfgen.models.seq2seq import Seq2Seq, Shape
 from dfgen.models.softmax import side_by_side, token_nats, weighted_nats
 

@@ -52,6 +52,7 @@ def test_torchrun_gives_one_processs_gradients(job, tmp_path):
         "from dfgen.tasks.cli import main\n"
         "from dfgen.training.module import ReplyModule\n"
         "def save(self, optimizer):\n"
+        "    assert not any(p.grad.is_sparse and p.grad.is_coalesced() for p in self.parameters()), 'summed by Gloo'\n"
         "    if self.global_rank == 0 == self.progress.step:\n"
         "        torch.save([p.grad.to_dense() for p in self.parameters()], f'gradients{self.ranks}.pt')\n"
         "ReplyModule.on_before_optimizer_step = save\n"

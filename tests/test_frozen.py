@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toy import MODELS, random_batch, random_model
 
+import dfgen
 from dfgen.hardware import has_int8
 from dfgen.models.frozen import FrozenTable
 from dfgen.models.rounding import Rounded, rounding
@@ -75,6 +76,16 @@ def test_only_a_fast_search_in_the_same_thread_is_rounded():
         torch.testing.assert_close(other.submit(score).result(), exact)
         assert not torch.allclose(score(), exact)
     torch.testing.assert_close(score(), exact)
+
+
+@needs_int8
+def test_one_call_can_turn_rounding_off(continuous_model, monkeypatch):
+    bot, calls, product = dfgen.load(continuous_model), [], Rounded.__call__
+    monkeypatch.setattr(Rounded, "__call__", lambda *arguments: calls.append(1) or product(*arguments))
+    exact = bot.reply("my cat", fast=False)
+    assert not calls
+    assert bot.reply("my cat") == exact
+    assert calls
 
 
 @torch.no_grad()

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from dfgen.models.attending import reused, times
-from dfgen.models.layers import Cell, GRUCell, Linear
+from dfgen.models.layers import GRUCell, Linear
+from dfgen.models.recurrence import Cell
 
 DecoderState = dict[str, Tensor]  # every tensor has a row for each reply being written
 

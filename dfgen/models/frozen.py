@@ -21,7 +21,9 @@ class FrozenTable:
         self.exact, self.width = table, typical.shape[1]
         self.rounded = None
         if has_int8(table.device):
-            self.rounded = Rounded(table[:, : self.width], None, typical.mean(0), REACH * typical.std(0))
+            spreads = typical.std(0)
+            reach = REACH * spreads.clamp(min=spreads.median())  # a unit that the samples left quiet may yet fire
+            self.rounded = Rounded(table[:, : self.width], None, typical.mean(0), reach)
             self.rest = table[:, self.width :].contiguous()
             self.latest = torch.empty(0), torch.empty(0)
 
