@@ -19,8 +19,9 @@ from dfgen.progress import track
 from dfgen.responder import Responder
 from dfgen.states.labeler import State
 
-LOGITS_ON_A_CPU = 7_500_000  # of one step; more would spill from the cache
-DRAFTS = 2048
+DRAFTS_ON_A_GPU = 2048
+DRAFTS_ON_A_CPU = 640  # more gain no speed
+LOGITS_ON_A_CPU = 26_000_000  # of one step: 100 MB
 
 
 class Bot:
@@ -31,7 +32,6 @@ class Bot:
         self.decode = decode or Decode.default()
         self.steering = functools.lru_cache(16)(functools.partial(Steering, responder))
         responder.model.freeze()
-        keep_freed_memory()
 
     @classmethod
     def load(cls, folder: Path, device: str = "auto", decode: Decode | None = None) -> Self:
@@ -82,11 +82,16 @@ class Bot:
         """Ids in, ids out. ``progress`` names a progress bar."""
         steering = self.steering(self.parse(s), decode)
         order = np.argsort(posts.lengths, kind="stable")
-        on_cpu = self.responder.device.type == "cpu"
-        drafts = min(DRAFTS, LOGITS_ON_A_CPU // len(self.responder.reply_words)) if on_cpu else DRAFTS
+        drafts = DRAFTS_ON_A_GPU
+        if self.responder.device.type == "cpu":
+            drafts = min(DRAFTS_ON_A_CPU, LOGITS_ON_A_CPU // len(self.responder.reply_words))
         size = max(1, min(decode.batch_size, drafts // steering.beam))
         starts = range(0, len(order), size)
         replies: list[list[int]] = []
-        for start in track(starts, progress) if progress else starts:
-            replies += steering.best(pad(posts.take(order[start : start + size])))
+        keep_freed_memory(any_size=True)
+        try:
+            for start in track(starts, progress) if progress else starts:
+                replies += steering.best(pad(posts.take(order[start : start + size])))
+        finally:
+            keep_freed_memory()  # the caller's own large arrays go back to the system as usual
         return Sentences.of(replies).take(np.argsort(order))

@@ -25,7 +25,7 @@ def has_int8(device: torch.device) -> bool:
 def keep_freed_memory(any_size: bool = False) -> None:
     """Have glibc reuse freed blocks. By default it hands them back, and faults them in again the next step.
 
-    Only blocks of up to 32 MB are kept, unless ``any_size``: the exact softmax's are larger.
+    Only blocks of up to 32 MB are kept, unless ``any_size``: a whole vocabulary's logits are larger.
     """
     if platform.libc_ver()[0] == "glibc":
         m_trim_threshold, m_mmap_threshold, m_mmap_max = -1, -3, -4
