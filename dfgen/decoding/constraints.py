@@ -47,8 +47,12 @@ class Brackets(Part):
         known = [[index[sign] for sign in pair] for pair in self.PAIRS if set(pair) <= index.keys()]
         self.signs = torch.tensor(known, dtype=torch.long, device=device).view(-1, 2)
         self.openers, self.closers = self.signs.T
+        self.only_closers = self.closers[self.openers != self.closers]
 
     def shape(self, scores: Tensor, drafts: Drafts) -> None:
+        if not torch.isin(drafts.words, self.signs).any():  # the usual case, at half the cost
+            scores[:, self.only_closers] += BANNED
+            return
         inside = (drafts.words[..., None, None] == self.signs).any(-1).sum(1) % 2 == 1  # (rows, pairs)
         opening, closing = scores[:, self.openers], scores[:, self.closers]
         closed = closing + BANNED * (self.openers != self.closers)

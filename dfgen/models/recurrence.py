@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from dfgen.models.products import laid_out
+from dfgen.models.products import is_replying, laid_out
 
 Cell = Callable[[Tensor, Tensor], Tensor]  # from an input and a hidden state to the next one
 Trace = tuple[Tensor, Tensor, Tensor]  # of a step: both gates (B, 2H), the candidate, and what the reset gate scaled
@@ -20,8 +21,16 @@ def gru_step(from_input: Tensor, from_hidden: Tensor, hidden: Tensor) -> tuple[T
     (gates, fresh), (more, recalled) = from_input.split_with_sizes(widths, 1), from_hidden.split_with_sizes(widths, 1)
     gates = (gates + more).sigmoid_()
     reset, update = gates.chunk(2, 1)
-    candidate = torch.addcmul(fresh, reset, recalled).tanh_()
+    candidate = _tanh_(torch.addcmul(fresh, reset, recalled))
     return candidate.lerp(hidden, update), (gates, candidate, recalled)
+
+
+def _tanh_(values: Tensor) -> Tensor:
+    """On AMD processors, NumPy's is several times as fast as PyTorch's."""
+    if not is_replying(values):
+        return values.tanh_()
+    np.tanh(view := values.numpy(), out=view)
+    return values
 
 
 def _step_back(gradient: Tensor, hidden: Tensor, trace: Trace, side: Tensor, fresh: Tensor) -> Tensor:

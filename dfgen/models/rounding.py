@@ -41,7 +41,7 @@ class Rounded:
         """``at_centre`` (N,) stands in for the attribute of that name, to give another bias."""
         bias = self.at_centre if at_centre is None else at_centre
         whole = torch.addcmul(self.shifts, inputs, self.gains).clamp_(0, 255)
-        unsigned = whole.to(torch.uint8)  # signed ones would take oneDNN's slow reference loop
+        unsigned = whole.short().byte()  # one cast is slower than these two, and oneDNN is slow on signed bytes
         return torch.ops.onednn.qlinear_pointwise.default(
             unsigned, 1.0, 128, *self.matrix, bias, 1.0, 0, torch.float32, "none", [], ""
         )
