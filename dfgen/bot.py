@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self, overload
 
@@ -14,14 +15,15 @@ from dfgen.data.sentences import Sentences
 from dfgen.decoding.settings import Decode
 from dfgen.decoding.steering import Steering
 from dfgen.errors import InputError
-from dfgen.hardware import default_device, keep_freed_memory
+from dfgen.hardware import default_device, in_lanes, keep_freed_memory
 from dfgen.progress import track
 from dfgen.responder import Responder
 from dfgen.states.labeler import State
 
 DRAFTS_ON_A_GPU = 2048
 DRAFTS_ON_A_CPU = 640  # more gain no speed
-LOGITS_ON_A_CPU = 26_000_000  # of one step: 100 MB
+LOGITS_ON_A_CPU = 26_000_000  # at one time: 100 MB
+BATCHES_FOR_LANES = 6  # with fewer, one lane's wait for the other's last batch undoes the gain
 
 
 class Bot:
@@ -82,16 +84,21 @@ class Bot:
         """Ids in, ids out. ``progress`` names a progress bar."""
         steering = self.steering(self.parse(s), decode)
         order = np.argsort(posts.lengths, kind="stable")
-        drafts = DRAFTS_ON_A_GPU
-        if self.responder.device.type == "cpu":
-            drafts = min(DRAFTS_ON_A_CPU, LOGITS_ON_A_CPU // len(self.responder.reply_words))
-        size = max(1, min(decode.batch_size, drafts // steering.beam))
+        size, lanes = self._share_out(len(posts), decode.batch_size, steering.beam)
         starts = range(0, len(order), size)
-        replies: list[list[int]] = []
+        batches = in_lanes(lambda start: steering.best(pad(posts.take(order[start : start + size]))), starts, lanes)
         keep_freed_memory(any_size=True)
         try:
-            for start in track(starts, progress) if progress else starts:
-                replies += steering.best(pad(posts.take(order[start : start + size])))
+            replies = list(chain.from_iterable(track(batches, progress, len(starts)) if progress else batches))
         finally:
             keep_freed_memory()  # the caller's own large arrays go back to the system as usual
         return Sentences.of(replies).take(np.argsort(order))
+
+    def _share_out(self, posts: int, batch_size: int, beam: int) -> tuple[int, int]:
+        """How many posts a batch takes, and how many batches are searched at once."""
+        if self.responder.device.type != "cpu":
+            return max(1, min(batch_size, DRAFTS_ON_A_GPU // beam)), 1
+        room = LOGITS_ON_A_CPU // len(self.responder.reply_words)  # in drafts
+        size = max(1, min(batch_size, min(DRAFTS_ON_A_CPU, room) // beam))
+        two = posts >= BATCHES_FOR_LANES * size and 2 * size * beam <= room and torch.get_num_threads() % 2 == 0
+        return size, 2 if two else 1

@@ -2,8 +2,14 @@
 
 import ctypes
 import platform
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import torch
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def default_device() -> torch.device:
@@ -28,8 +34,23 @@ def keep_freed_memory(any_size: bool = False) -> None:
     Only blocks of up to 32 MB are kept, unless ``any_size``: a whole vocabulary's logits are larger.
     """
     if platform.libc_ver()[0] == "glibc":
-        m_trim_threshold, m_mmap_threshold, m_mmap_max = -1, -3, -4
+        m_trim_threshold, m_top_pad, m_mmap_threshold, m_mmap_max = -1, -2, -3, -4
         libc = ctypes.CDLL(None)
         libc.mallopt(m_trim_threshold, 1 << (30 if any_size else 28))
+        libc.mallopt(m_top_pad, 1 << (26 if any_size else 17))  # a pad of a whole heap keeps a thread's spare heaps
         libc.mallopt(m_mmap_threshold, 1 << 25)
         libc.mallopt(m_mmap_max, 0 if any_size else 65536)  # the latter is the default
+
+
+def in_lanes(work: Callable[[Item], Result], items: Iterable[Item], lanes: int) -> Iterator[Result]:
+    """``map``, in threads that split the cores. While one lane is in Python or a small operation, another computes."""
+    if lanes == 1:
+        yield from map(work, items)
+        return
+    cores = torch.get_num_threads()
+    pool = ThreadPoolExecutor(lanes, initializer=torch.set_num_threads, initargs=(cores // lanes,))
+    try:
+        yield from pool.map(work, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(cores)  # a lane's setting is also the default of threads to come

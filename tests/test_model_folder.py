@@ -1,13 +1,16 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
+import torch
 from toy import command
 
 import dfgen
 from dfgen import InputError
+from dfgen.decoding.steering import Steering
 from dfgen.files import read_json
 
 POSTS = ["my cat", "", "look a dog", "今天下雨了 🙂", "old owl there"]
@@ -42,6 +45,18 @@ def test_threads_get_the_replies_that_one_caller_gets(continuous_model):
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(lambda job: bot.reply(*job), jobs)) == [bot.reply(*job) for job in jobs]
     assert bot.reply([]) == []
+
+
+def test_many_batches_are_searched_in_two_lanes_and_keep_their_order(continuous_model, monkeypatch, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    bot, cores, best = dfgen.load(continuous_model, device="cpu"), set(), Steering.best
+    expected = bot.reply(POSTS)
+    monkeypatch.setattr(Steering, "best", lambda *arguments: cores.add(torch.get_num_threads()) or best(*arguments))
+    assert bot.reply(POSTS * 3, batch_size=2) == expected * 3
+    assert cores == {1}
+    with ThreadPoolExecutor() as later:
+        assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == 2
 
 
 @pytest.mark.parametrize(
