@@ -19,6 +19,14 @@ def options(group: str) -> list[str]:
     return sorted(file.name.removesuffix(".yaml") for file in _folder(group).iterdir() if file.name.endswith(".yaml"))
 
 
+def help_page() -> str:
+    """What Hydra prints for ``--help``. It takes most of a second to list the groups."""
+    conf = files("dfgen.conf")
+    groups = sorted(entry.name for entry in conf.iterdir() if entry.is_dir() and options(entry.name))
+    template: str = yaml.safe_load((conf / "config.yaml").read_bytes())["hydra"]["help"]["template"]
+    return template.replace("$APP_CONFIG_GROUPS", "".join(f"{name}: {', '.join(options(name))}\n" for name in groups))
+
+
 @functools.cache
 def _read(group: str, name: str) -> dict[str, Any]:
     if name not in options(group):

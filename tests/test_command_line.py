@@ -55,6 +55,7 @@ def test_help_imports_no_heavy_library(tmp_path):
     done = command("--help", cwd=tmp_path, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert "model: dfgen_c, dfgen_d" in done.stdout
     assert not re.search(r"\| +(torch|numpy|wandb)$", done.stderr, re.MULTILINE)
+    assert done.stdout == command("--help", "size=small", cwd=tmp_path).stdout  # Hydra's own page
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from dfgen.catalog import help_page
 from dfgen.errors import InputError
 from dfgen.progress import console, log, show_log
 from dfgen.tasks.job import Job
@@ -65,6 +66,9 @@ def _fail(error: Exception) -> NoReturn:
 def main() -> None:
     cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     arguments = [argument.replace("_dir=~/", f"_dir={Path.home()}/", 1) for argument in sys.argv[1:]]
+    if arguments in (["--help"], ["-h"]):
+        print(help_page())
+        return
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then leaves exceptions to us
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch then asks for huge pages, which fault in far faster
     try:
