@@ -42,6 +42,12 @@ def keep_freed_memory(any_size: bool = False) -> None:
         libc.mallopt(m_mmap_max, 0 if any_size else 65536)  # the latter is the default
 
 
+def hand_back_memory() -> None:
+    """Return the kept blocks to the system, when work of other shapes comes next and would not fit in them."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def in_lanes(work: Callable[[Item], Result], items: Iterable[Item], lanes: int) -> Iterator[Result]:
     """``map``, in threads that split the cores. While one lane is in Python or a small operation, another computes."""
     if lanes == 1:

@@ -16,6 +16,7 @@ from dfgen.data.sentences import Sentences
 from dfgen.evaluation.examiner import Examiner, Row
 from dfgen.evaluation.metrics import Control, Perplexity
 from dfgen.files import file_fingerprint, fingerprint, read_json, write_json, write_text
+from dfgen.hardware import hand_back_memory
 from dfgen.models.scoring import reply_nats
 from dfgen.responder import WEIGHTS, read_history
 from dfgen.states.labeler import State
@@ -36,6 +37,7 @@ def write_results(
     def stored(name: str, work: Callable[[], Any]) -> Any:
         def build(folder: Path) -> None:
             write_json(folder / "result.json", work(), indent=None)
+            hand_back_memory()
 
         described = f"{about['model']}'s {name} on {material.name}"
         return read_json(material.store.obtain("results", key | {"of": name}, build, described) / "result.json")

@@ -10,6 +10,7 @@ import pytorch_lightning as pl
 import torch
 
 from dfgen.errors import InputError
+from dfgen.hardware import hand_back_memory
 from dfgen.progress import log, progress_bar, show_log
 from dfgen.responder import WEIGHTS, write_tensors
 from dfgen.training.checkpoint import save_checkpoint
@@ -44,12 +45,14 @@ class Keeper(pl.Callback):
             return
         stopping = self._poll(module)
         if due:
+            hand_back_memory()
             self._check_dev(module)
         if due or stopping:
             if not all(parameter.sum().isfinite() for parameter in module.parameters()):
                 raise self._diverged(module)
             if trainer.is_global_zero:
                 save_checkpoint(module, self.folder)
+            hand_back_memory()
         if stopping:
             log.info("Stopped at step %d. The same command goes on from there", progress.step)
             trainer.strategy.barrier()

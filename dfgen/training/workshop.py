@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import gc
 import shutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -18,6 +19,7 @@ from dfgen.data.batches import Examples, TrainingBatches
 from dfgen.data.vocabulary import Vocabulary
 from dfgen.errors import InputError
 from dfgen.files import file_fingerprint, fingerprint
+from dfgen.hardware import hand_back_memory
 from dfgen.models.seq2seq import Seq2Seq, Shape, WordTable
 from dfgen.progress import log
 from dfgen.responder import HISTORY, WEIGHTS, Responder, read_tensors, write_tensors
@@ -114,6 +116,9 @@ class Workshop:
             stages(self, folder)
         else:
             self.fit(responder.model, folder)
+        del responder
+        gc.collect()  # the trainer's cycles hold the weights and Adam's moments
+        hand_back_memory()
 
     def fit(self, model: Seq2Seq, folder: Path, adjust: Callable[[Plan], Plan] = copy.copy) -> None:
         """Train ``model`` into ``folder``. A stage can ``adjust`` the plan that the settings give."""
