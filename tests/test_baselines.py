@@ -1,10 +1,11 @@
 """What makes each baseline itself."""
 
 import re
+from itertools import product
 
 import pytest
 import torch
-from toy import random_batch, random_model
+from toy import ANIMALS, FILLERS, random_batch, random_model
 
 import dfgen
 from dfgen.data.batches import Batch, pad
@@ -62,14 +63,15 @@ def test_marm_logs_how_its_mechanisms_are_used(train):
 
 
 def test_the_reinforcement_stage_raises_mean_idf(train, plain_model):
-    tuned = dfgen.load(train("model=seq2seq_idf", "model.reward_weight=3", "model.extra_steps=0.3")["model_dir"])
+    tuned = dfgen.load(train("model=seq2seq_idf", "model.reward_weight=10", "model.extra_steps=0.5")["model_dir"])
+    texts = [" ".join(words) for words in product(FILLERS, FILLERS, ANIMALS)]  # the same post gets the same draws
 
     def mean_idf(bot):
-        posts = pad(Sentences.of([bot.read(post) for post in POSTS] * 40))
+        posts = pad(Sentences.of([bot.read(post) for post in texts]))
         replies = Steering(bot.responder, None, bot.decode.changed(temperature=1, relevance=0)).best(posts)
         return tuned.responder.model.reward(pad(Sentences.of(replies))).mean()
 
-    assert mean_idf(tuned) > mean_idf(dfgen.load(plain_model)) + 0.15
+    assert mean_idf(tuned) > mean_idf(dfgen.load(plain_model)) + 0.3
 
 
 def test_unk_eos_and_an_empty_reply_earn_nothing(train):

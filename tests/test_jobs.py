@@ -38,8 +38,7 @@ def test_every_sweep_composes_and_ends_in_a_comparison(name):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_every_model_learns_the_task(train, name):
-    longer = ["trainer.max_steps=300"] if name == "ecm" else []  # after 200 steps, some seeds still mix up animals
-    metrics = train(f"model={name}", *longer)
+    metrics = train(f"model={name}")
     assert metrics["perplexity"] < 2.6
     bot = dfgen.load(metrics["model_dir"])
     replies = bot.reply([f"look my {animal}" for animal in ANIMALS])

@@ -6,9 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toy import MODELS, random_batch, random_model
 
+from dfgen.hardware import has_bf16
 from dfgen.models import decoder, layers
 from dfgen.models.attending import reused, times
 from dfgen.models.recurrence import gathering_cell
+
+needs_bf16 = pytest.mark.skipif(not has_bf16(torch.device("cpu")), reason="this CPU trains in float32")
 
 
 @given(st.integers(1, 6), st.integers(1, 4))
@@ -52,7 +55,7 @@ def test_reused_matrices_get_the_gradients_of_all_their_uses(other_use):
 
 
 @pytest.mark.parametrize("name", MODELS)
-@pytest.mark.parametrize(("mixed", "error"), [(False, 1e-4), (True, 0.1)])
+@pytest.mark.parametrize(("mixed", "error"), [(False, 1e-4), pytest.param(True, 0.1, marks=needs_bf16)])
 def test_every_models_gradients_match_plain_autograd(monkeypatch, name, mixed, error):
     def gradients():
         torch.manual_seed(0)
