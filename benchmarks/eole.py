@@ -80,7 +80,7 @@ class Eole:
     def _run(self, command: str, config: Mapping[str, object], folder: Path) -> Measurement:
         path = folder / f"{command}.yaml"
         write_json(path, config)  # JSON is YAML
-        environment = {"THP_MEM_ALLOC_ENABLE": "1"} if self.huge_pages else {}
+        environment = {"THP_MEM_ALLOC_ENABLE": str(int(self.huge_pages))}
         return measure([self.executable, command, "--config", path], environment=environment)
 
 
