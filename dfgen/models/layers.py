@@ -90,8 +90,8 @@ class GRU(Packing, nn.GRU):
         """(T, B, H), starting from zeros."""
         if not inputs.is_cpu:
             return self(inputs)[0]
-        steps = self.product("_ih_l0", inputs)(inputs)
         if not is_replying(inputs):
-            return UnrolledGRU.apply(steps, self.weight_hh_l0.to(steps.dtype), self.bias_hh_l0.to(steps.dtype))
+            return UnrolledGRU.apply(inputs, *(weight.to(inputs.dtype) for weight in self.parameters()))
+        steps = self.product("_ih_l0", inputs)(inputs)
         hidden, of_hidden = inputs.new_zeros(inputs.shape[1], self.hidden_size), self.product("_hh_l0", inputs)
         return torch.stack([hidden := gru_step(step, of_hidden(hidden), hidden)[0] for step in steps])

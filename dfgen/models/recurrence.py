@@ -50,33 +50,40 @@ def _step_back(gradient: Tensor, hidden: Tensor, trace: Trace, side: Tensor, fre
 
 
 class UnrolledGRU(torch.autograd.Function):
-    """The states (T, B, H) for the inputs' products (T, B, 3H), starting from zeros."""
+    """The states (T, B, H) for the inputs (T, B, E), starting from zeros."""
 
     @staticmethod
-    def forward(ctx: Any, from_inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        hiddens, ctx.traces = [from_inputs.new_zeros(from_inputs.shape[1], weight.shape[1])], []
-        of_hidden = laid_out(weight, bias)
-        for from_input in from_inputs:
-            from_hidden = of_hidden(hiddens[-1]) if ctx.traces else bias.expand_as(from_input)
+    def forward(
+        ctx: Any, inputs: Tensor, of_input: Tensor, of_hidden: Tensor, input_bias: Tensor, hidden_bias: Tensor
+    ) -> Tensor:
+        hiddens, ctx.traces = [inputs.new_zeros(inputs.shape[1], of_hidden.shape[1])], []
+        recall = laid_out(of_hidden, hidden_bias)
+        for from_input in laid_out(of_input, input_bias)(inputs):
+            from_hidden = recall(hiddens[-1]) if ctx.traces else hidden_bias.expand_as(from_input)
             hidden, trace = gru_step(from_input, from_hidden, hiddens[-1])
             hiddens.append(hidden)
             ctx.traces.append(trace)
         states = torch.stack(hiddens)
-        ctx.save_for_backward(states, weight)
+        ctx.save_for_backward(inputs, states, of_input, of_hidden)
         return states[1:]
 
     @staticmethod
-    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        states, weight = ctx.saved_tensors
-        sides = upstream.new_empty(*upstream.shape[:2], len(weight))
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, ...]:
+        inputs, states, of_input, of_hidden = ctx.saved_tensors
+        sides = upstream.new_empty(*upstream.shape[:2], len(of_hidden))
         fresh, gradient = upstream.new_empty(upstream.shape), torch.zeros_like(upstream[0])
         for place in reversed(range(len(upstream))):
             side = sides[place]
             kept = _step_back(gradient.add_(upstream[place]), states[place], ctx.traces[place], side, fresh[place])
-            gradient = kept.addmm_(side, weight) if place else kept
-        of_weight, of_bias = sides[1:].flatten(0, 1).T @ states[1:-1].flatten(0, 1), sides.sum((0, 1))
-        sides[..., -weight.shape[1] :] = fresh
-        return sides, of_weight, of_bias
+            gradient = kept.addmm_(side, of_hidden) if place else kept
+        hidden_matrix, hidden_bias = _outer(sides[1:], states[1:-1]), sides.sum((0, 1))
+        sides[..., -fresh.shape[-1] :] = fresh
+        input_bias = torch.cat([hidden_bias[: -fresh.shape[-1]], fresh.sum((0, 1))])
+        return sides @ of_input, _outer(sides, inputs), hidden_matrix, input_bias, hidden_bias
+
+
+def _outer(sides: Tensor, inputs: Tensor) -> Tensor:
+    return sides.flatten(0, 1).T @ inputs.flatten(0, 1)
 
 
 def gathering_cell(*weights: Tensor) -> Cell:

@@ -59,7 +59,9 @@ class ReplyModule(pl.LightningModule):
         step = self.progress.step
         self.trainer.optimizers[0].param_groups[0]["lr"] = self.plan.rate(step)
         self.trainer.optimizers[0].zero_grad()  # before the forward pass, so old and new gradients never coexist
-        torch.manual_seed(hash((self.batches.seed, step, self.global_rank)))  # so checkpoints need no random state
+        seed = hash((self.batches.seed, step, self.global_rank))  # so checkpoints need no random state
+        # `torch.manual_seed` records a stack trace for each kind of accelerator that is not in use, which is slow.
+        (torch.default_generator if self.device.type == "cpu" else torch).manual_seed(seed)
 
     def training_step(self, share: tuple[Batch, int], batch_idx: int) -> dict[str, Tensor]:
         nats = self.model.loss(share[0])
