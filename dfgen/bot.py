@@ -83,7 +83,7 @@ class Bot:
     def generate(self, posts: Sentences, s: State | None, decode: Decode, progress: str | None = None) -> Sentences:
         """Ids in, ids out. ``progress`` names a progress bar."""
         steering = self.steering(self.parse(s), decode)
-        order = np.argsort(posts.lengths, kind="stable")
+        order = np.argsort(-posts.lengths, kind="stable")  # the quickest batches last, so the lanes end together
         size, lanes = self._share_out(len(posts), decode.batch_size, steering.beam)
         starts = range(0, len(order), size)
         batches = in_lanes(lambda start: steering.best(pad(posts.take(order[start : start + size]))), starts, lanes)

@@ -136,6 +136,7 @@ def test_sampling_draws_words_as_often_as_the_model_says():
 @given(st.integers(1, 6000), st.integers(1, 20))
 def test_the_blockwise_top_is_topk(words, k):
     scores = torch.randn(3, words, generator=torch.Generator().manual_seed(words))
+    scores[0, 5:] = -torch.inf  # as a narrow band leaves them
     values, picks = top(scores, k)
     assert torch.equal(values, scores.topk(min(k, words)).values)
     assert torch.equal(scores.gather(1, picks), values)

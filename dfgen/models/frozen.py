@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding, pad
+from torch.nn.functional import embedding
 
 from dfgen.hardware import has_int8
 from dfgen.models.products import linear
@@ -23,9 +23,8 @@ class FrozenTable:
         if has_int8(table.device):
             spreads = typical.std(0)
             reach = REACH * spreads.clamp(min=spreads.median())  # a unit that the samples left quiet may yet fire
-            aligned = pad(table, (0, 0, 0, -len(table) % 16))  # so that each row of logits starts a cache line
-            self.rounded = Rounded(aligned[:, : self.width], None, typical.mean(0), reach)
-            self.rest = aligned[:, self.width :].contiguous()
+            self.rounded = Rounded(table[:, : self.width], None, typical.mean(0), reach)
+            self.rest = table[:, self.width :].contiguous()
             self.latest = torch.empty(0), torch.empty(0)
 
     def logits(self, features: Tensor, among: Tensor | None = None) -> Tensor:
@@ -34,13 +33,13 @@ class FrozenTable:
             return torch.bmm(features[:, None], embedding(among, self.exact).mT).squeeze(1)
         if self.rounded is None or not is_rounding():
             return linear(features, self.exact)
-        return self._rounded_logits(self.rounded, features)[:, : len(self.exact)]
+        return self._rounded_logits(self.rounded, features)
 
     def _rounded_logits(self, rounded: Rounded, features: Tensor) -> Tensor:
         first, last = features[:, : self.width], features[:, self.width :]
         if not torch.equal(last[1:], last[:-1]):
             return rounded(first).add_(linear(last, self.rest))
-        seen, at_centre = self.latest  # what the last columns add is one row for a search whose drafts share one s
+        seen, bias = self.latest  # what the last columns add is one row for a search whose drafts share one s
         if not torch.equal(seen, last[0]):
-            _, at_centre = self.latest = last[0], rounded.at_centre.addmv(self.rest, last[0])
-        return rounded(first, at_centre)
+            _, bias = self.latest = last[0], rounded.bias.addmv(self.rest, last[0])
+        return rounded(first, bias)

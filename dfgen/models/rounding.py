@@ -35,13 +35,14 @@ class Rounded:
         whole = scaled.div_(scales[:, None]).round_().to(torch.int8)
         zeros = torch.zeros(len(weight), dtype=torch.long)
         self.matrix = torch.ops.onednn.qlinear_prepack(whole, [64, len(steps)]), scales, zeros
-        self.at_centre = nn.functional.linear(centre, weight, bias)
+        # The centre is the byte 128. Told so, oneDNN would take its share off at every product.
+        self.bias = nn.functional.linear(centre, weight, bias) - 128 * scales * scaled.sum(1)
 
-    def __call__(self, inputs: Tensor, at_centre: Tensor | None = None) -> Tensor:
-        """``at_centre`` (N,) stands in for the attribute of that name, to give another bias."""
-        bias = self.at_centre if at_centre is None else at_centre
+    def __call__(self, inputs: Tensor, bias: Tensor | None = None) -> Tensor:
+        """``bias`` (N,) stands in for the attribute of that name."""
+        bias = self.bias if bias is None else bias
         whole = torch.addcmul(self.shifts, inputs, self.gains).clamp_(0, 255)
         unsigned = whole.short().byte()  # one cast is slower than these two, and oneDNN is slow on signed bytes
         return torch.ops.onednn.qlinear_pointwise.default(
-            unsigned, 1.0, 128, *self.matrix, bias, 1.0, 0, torch.float32, "none", [], ""
+            unsigned, 1.0, 0, *self.matrix, bias, 1.0, 0, torch.float32, "none", [], ""
         )

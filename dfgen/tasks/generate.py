@@ -1,5 +1,6 @@
 """A reply on stdout for each line of stdin."""
 
+import gc
 import sys
 from collections.abc import Iterator
 
@@ -12,6 +13,7 @@ from dfgen.tasks.replying import load_bot
 def run(job: Job) -> None:
     bot = load_bot(job)
     s = bot.parse(job.config["s"])
+    gc.freeze()  # a full collection would go through all of torch's objects, with every lane waiting
     number = 0
     for lines in _arrivals():
         posts = []
