@@ -37,7 +37,7 @@ loss:
   hide_rare: 0.5 # how often a word seen only once is read as <unk>, so that a small corpus teaches <unk> too. Paper: 0
 
 optimizer: # Adam
-  lr: 0.006 # Paper: 0.001
+  lr: auto # 0.006, and less in proportion if both size.hidden and size.embedding are over 128. Paper: 0.001
   weight_decay: 0.1 # decoupled, as in AdamW. Paper: 0
   decay: true # warm up, then decay to zero. Paper: false
   lazy: true # on a CPU, update only the words that a batch used. Paper: false

@@ -168,8 +168,8 @@ def test_names_hold_only_what_tells_systems_apart(systems, names):
     assert list(name_systems([described(number, **own) for number, own in enumerate(systems)]).values()) == names
 
 
-def test_names_fall_back_on_the_training_config(tmp_path):
-    runs = [described(hidden, tmp_path / str(hidden)) for hidden in (64, 128)]
+def test_names_give_the_size_and_not_the_learning_rate_that_follows_from_it(tmp_path):
+    runs = [described(hidden, tmp_path / str(hidden), departures={"optimizer.lr": 1 / hidden}) for hidden in (64, 128)]
     for run in runs:
         run.folder.mkdir()
         (run.folder / "config.yaml").write_text(f"task: train\nsize: {{hidden: {run.folder.name}}}")

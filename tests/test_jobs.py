@@ -137,6 +137,21 @@ def test_the_papers_presets_depart_in_nothing(corpus, tmp_path, overrides):
     assert settings["size"] == {"words": 40000, "embedding": 300, "hidden": 300, "usage": 50, "batch_size": 128}
 
 
+@pytest.mark.parametrize(
+    ("overrides", "lr"),
+    [
+        ([], 0.006),
+        (["size.hidden=32", "size.embedding=32"], 0.006),
+        (["size=paper"], 0.0026),
+        (["size.hidden=512"], 0.006),
+        (["size=paper", "optimizer.lr=0.006"], 0.006),
+    ],
+)
+def test_a_wider_model_learns_at_a_lower_rate(corpus, tmp_path, overrides, lr):
+    job = job_of(*overrides, "dataset=file", f"dataset.path={corpus}", f"store_dir={tmp_path}")
+    assert training_of(job, material_of(job), None)["optimizer"]["lr"] == lr
+
+
 def test_the_published_recipe_trains_and_says_when_it_was_changed(train):
     metrics = train("experiment=paper_stc", "size.words=10", "trainer.max_steps=30")
     assert metrics["recipe"] == "paper_stc, changed"

@@ -53,9 +53,12 @@ def _tell_apart(name: str, runs: list[Run]) -> dict[str, str]:
 def _traits(runs: list[Run]) -> Iterator[list[str]]:
     """Each thing that could tell the runs apart, the most telling first, as each run has it."""
     yield [run.metrics.get("labeler") or "" for run in runs]
+    configs = [_training_config(run) for run in runs]
+    if all(configs):  # before the departures, since the learning rate follows from the size
+        yield from _settings([{"size": config["size"]} for config in configs])
     yield from _settings([run.metrics.get("departures") or {} for run in runs], absent="off")
     yield from _settings([{"decode": run.metrics.get("decode")} for run in runs])
-    yield from _settings([_training_config(run) for run in runs])
+    yield from _settings(configs)
 
 
 def _settings(configs: list[dict[str, Any]], absent: str | None = None) -> Iterator[list[str]]:

@@ -10,6 +10,7 @@ from dfgen.tasks.recipe import PUBLISHED, value_at
 from dfgen.training.material import Material
 from dfgen.training.plan import PLANNED
 
+AUTO_LR, AUTO_WIDTH = 0.006, 128  # chosen on dev
 WHOLE_NUMBERS = {
     "seed": 0,
     "data.seed": 0,
@@ -45,8 +46,9 @@ def check(config: dict[str, Any]) -> None:
         value = value_at(config, key)
         if not ((type(value) is int and value >= low) or (value is None and key in OPTIONAL_WHOLE_NUMBERS)):
             raise InputError(f"{key}={value} must be a whole number, {max(low, 1) if low else 0} or more")
+    settled = config | {"optimizer": optimizer_of(config)}
     for key, (least, most) in RANGES.items():
-        if not (isinstance(value := value_at(config, key), int | float) and least <= value <= most):
+        if not (isinstance(value := value_at(settled, key), int | float) and least <= value <= most):
             raise InputError(f"{key}={value} must be a number from {least} to {most:g}")
     for key, choices in CHOICES.items():
         if (value := value_at(config, key)) not in choices:
@@ -61,6 +63,14 @@ def check(config: dict[str, Any]) -> None:
             f"trainer.{unknown[0]} is not supported. Set a training's length with trainer.max_steps or max_epochs. "
             f"You may add: {', '.join(LIGHTNING_EXTRAS)}"
         )
+
+
+def optimizer_of(config: dict[str, Any]) -> dict[str, Any]:
+    """With ``lr=auto`` settled. At a small model's rate, one with wide GRUs and wide embeddings is unstable."""
+    optimizer, width = dict(config["optimizer"]), min(config["size"]["hidden"], config["size"]["embedding"])
+    if optimizer["lr"] == "auto":
+        optimizer["lr"] = float(f"{AUTO_LR * min(1, AUTO_WIDTH / width):.2g}")
+    return optimizer
 
 
 def option(job: Job, group: str, name: str | None = None) -> dict[str, Any]:
@@ -113,7 +123,7 @@ def training_of(job: Job, material: Material, labeler: dict[str, Any] | None) ->
 
     from dfgen.hardware import default_device, has_bf16
 
-    trainer, optimizer = dict(job.config["trainer"]), dict(job.config["optimizer"])
+    trainer, optimizer = dict(job.config["trainer"]), optimizer_of(job.config)
     if trainer["accelerator"] not in ("auto", "cpu", "gpu", "cuda"):
         raise InputError(f"trainer.accelerator={trainer['accelerator']} is unknown. Choose from: auto, cpu, gpu")
     device = torch.device("cpu") if trainer["accelerator"] == "cpu" else default_device()
