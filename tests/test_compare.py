@@ -168,11 +168,20 @@ def test_names_hold_only_what_tells_systems_apart(systems, names):
     assert list(name_systems([described(number, **own) for number, own in enumerate(systems)]).values()) == names
 
 
+def configured(tmp_path, group, key, value, **own):
+    run = described(value, tmp_path / str(value), **own)
+    run.folder.mkdir()
+    (run.folder / "config.yaml").write_text(f"task: train\n{group}: {{{key}: {value}}}")
+    return run
+
+
+def test_names_fall_back_on_the_training_config(tmp_path):
+    runs = [configured(tmp_path, "trainer", "max_epochs", epochs) for epochs in (1, 2)]
+    assert list(name_systems(runs).values()) == ["DFGen_c trainer.max_epochs=1", "DFGen_c trainer.max_epochs=2"]
+
+
 def test_names_give_the_size_and_not_the_learning_rate_that_follows_from_it(tmp_path):
-    runs = [described(hidden, tmp_path / str(hidden), departures={"optimizer.lr": 1 / hidden}) for hidden in (64, 128)]
-    for run in runs:
-        run.folder.mkdir()
-        (run.folder / "config.yaml").write_text(f"task: train\nsize: {{hidden: {run.folder.name}}}")
+    runs = [configured(tmp_path, "size", "hidden", n, departures={"optimizer.lr": 1 / n}) for n in (64, 128)]
     assert list(name_systems(runs).values()) == ["DFGen_c size.hidden=64", "DFGen_c size.hidden=128"]
 
 
