@@ -9,7 +9,6 @@ from dfgen.data.sentences import Sentences
 from dfgen.data.vocabulary import Vocabulary
 from dfgen.errors import InputError
 from dfgen.files import file_fingerprint
-from dfgen.hardware import default_device
 from dfgen.models.scoring import reply_nats
 from dfgen.responder import WEIGHTS, Responder
 
@@ -17,11 +16,11 @@ from dfgen.responder import WEIGHTS, Responder
 class Scorer:
     """A plain Seq2Seq, and the test posts as it reads them."""
 
-    def __init__(self, folder: Path, data: PreparedData, rows: np.ndarray) -> None:
+    def __init__(self, folder: Path, data: PreparedData, rows: np.ndarray, device: str) -> None:
         self.responder = responder = Responder.load(folder)
         if responder.model.state:
             raise InputError(f"evaluation.scorer={folder} takes a state. It has to be a plain model=seq2seq_att")
-        responder.model.to(default_device())
+        responder.model.to(device)
         self.fingerprint = file_fingerprint(folder / WEIGHTS)
         self.posts = responder.posts_of(data, rows)
         order = np.random.default_rng(0).permutation(len(rows))

@@ -55,8 +55,8 @@ def scorer_folder(job: Job, workshop: Workshop) -> Path | None:
 
 
 def scorer_of(job: Job, workshop: Workshop, examiner: Examiner) -> Scorer | None:
-    folder = scorer_folder(job, workshop)
-    return Scorer(folder, workshop.material.data, examiner.rows) if folder else None
+    folder, device = scorer_folder(job, workshop), workshop.settings["trainer"]["accelerator"]
+    return Scorer(folder, workshop.material.data, examiner.rows, device) if folder else None
 
 
 def tracker_of(job: Job, settings: dict[str, Any]) -> Tracker:
