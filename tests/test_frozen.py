@@ -9,6 +9,7 @@ from toy import MODELS, random_batch, random_model
 import dfgen
 from dfgen.hardware import has_int8
 from dfgen.models.frozen import FrozenTable
+from dfgen.models.products import ROWS, in_few_shapes
 from dfgen.models.rounding import Rounded, rounding
 
 needs_int8 = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="the CPU has no AVX-512 VNNI")
@@ -96,3 +97,15 @@ def test_a_frozen_model_that_trains_again_uses_its_new_weights():
     fresh.freeze()
     batch = random_batch(model)
     torch.testing.assert_close(model.eval().reply_nats(batch, model.table()), fresh.reply_nats(batch, fresh.table()))
+
+
+@given(st.integers(1, 40), st.integers(1, 3))
+def test_a_product_sees_few_shapes_and_gives_each_row_its_own_result(rows, words):
+    inputs, seen = torch.arange(rows * words * 2.0).view(rows, words, 2), []
+
+    def product(given):
+        seen.append(given.numel() // 2)
+        return given.repeat_interleave(3, -1)
+
+    assert torch.equal(in_few_shapes(product, inputs), inputs.repeat_interleave(3, -1))
+    assert seen[0] < ROWS or seen[0] % ROWS == 0

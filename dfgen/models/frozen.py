@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.functional import embedding
 
 from dfgen.hardware import has_int8
-from dfgen.models.products import linear
+from dfgen.models.products import in_few_shapes, linear
 from dfgen.models.rounding import Rounded, is_rounding
 
 REACH = 5  # standard deviations of a feature, beyond which rounding clips it
@@ -31,11 +31,11 @@ class FrozenTable:
         """(B, V), or (B, C) for each row's own words ``among``."""
         if among is not None:
             return torch.bmm(features[:, None], embedding(among, self.exact).mT).squeeze(1)
-        if self.rounded is None or not is_rounding():
-            return linear(features, self.exact)
-        return self._rounded_logits(self.rounded, features)
+        return in_few_shapes(self._all_logits, features) if features.is_cpu else self._all_logits(features)
 
-    def _rounded_logits(self, rounded: Rounded, features: Tensor) -> Tensor:
+    def _all_logits(self, features: Tensor) -> Tensor:
+        if (rounded := self.rounded) is None or not is_rounding():
+            return linear(features, self.exact)
         first, last = features[:, : self.width], features[:, self.width :]
         if not torch.equal(last[1:], last[:-1]):
             return rounded(first).add_(linear(last, self.rest))

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from dfgen.hardware import has_int8
-from dfgen.models.products import Product, is_replying, laid_out, linear
+from dfgen.models.products import Product, in_few_shapes, is_replying, laid_out, linear
 from dfgen.models.recurrence import Cell, UnrolledGRU, gathering_cell, gru_step
 from dfgen.models.rounding import Rounded, is_rounding
 
@@ -57,7 +57,8 @@ class Packing(nn.Module):
     def product(self, suffix: str, like: Tensor) -> Product:
         """The fastest way to multiply inputs such as ``like`` by one matrix, and add its bias."""
         if suffix in self.packed and is_replying(like):
-            return (self.rounded if is_rounding() and suffix in self.rounded else self.packed)[suffix]
+            ready = self.rounded if is_rounding() and suffix in self.rounded else self.packed
+            return partial(in_few_shapes, ready[suffix])
         weight, bias = self._matrix(suffix)
         return partial(linear, weight=weight, bias=bias)
 

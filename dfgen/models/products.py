@@ -14,6 +14,8 @@ from dfgen.hardware import has_bf16
 
 Product = Callable[[Tensor], Tensor]
 
+ROWS = 16
+
 
 def suits_onednn(like: Tensor) -> bool:
     if like.dtype == torch.bfloat16:
@@ -39,6 +41,18 @@ def laid_out(weight: Tensor, bias: Tensor | None = None, sigmoid: bool = False) 
         return partial(_onednn_linear, weight=weight, bias=bias, then="sigmoid" if sigmoid else "none")
     plain = partial(nn.functional.linear, weight=weight, bias=bias)
     return (lambda inputs: plain(inputs).sigmoid_()) if sigmoid else plain
+
+
+def in_few_shapes(product: Product, inputs: Tensor) -> Tensor:
+    """``product(inputs)``, on a multiple of ``ROWS`` rows.
+
+    oneDNN compiles and keeps a kernel for each number of rows, and a search meets hundreds as its replies end.
+    """
+    count = inputs.shape[:-1].numel()
+    if count < ROWS or count % ROWS == 0:
+        return product(inputs)
+    rows = inputs.flatten(0, -2)
+    return product(torch.cat([rows, rows[: -count % ROWS]]))[:count].unflatten(0, inputs.shape[:-1])
 
 
 def _onednn_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None, then: str = "none") -> Tensor:
