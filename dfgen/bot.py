@@ -84,7 +84,7 @@ class Bot:
         """Ids in, ids out. ``progress`` names a progress bar."""
         steering = self.steering(self.parse(s), decode)
         order = np.argsort(-posts.lengths, kind="stable")  # the quickest batches last, so the lanes end together
-        size, lanes = self._share_out(len(posts), decode.batch_size, steering.beam)
+        size, lanes = self._share_out(len(posts), steering)
         starts = range(0, len(order), size)
         batches = in_lanes(lambda start: steering.best(pad(posts.take(order[start : start + size]))), starts, lanes)
         keep_freed_memory(any_size=True)
@@ -94,11 +94,16 @@ class Bot:
             keep_freed_memory()  # the caller's own large arrays go back to the system as usual
         return Sentences.of(replies).take(np.argsort(order))
 
-    def _share_out(self, posts: int, batch_size: int, beam: int) -> tuple[int, int]:
+    def _share_out(self, posts: int, steering: Steering) -> tuple[int, int]:
         """How many posts a batch takes, and how many batches are searched at once."""
+
+        def size(drafts: int) -> int:
+            return max(1, min(steering.decode.batch_size, drafts // steering.beam))
+
         if self.responder.device.type != "cpu":
-            return max(1, min(batch_size, DRAFTS_ON_A_GPU // beam)), 1
-        room = LOGITS_ON_A_CPU // len(self.responder.reply_words)  # in drafts
-        size = max(1, min(batch_size, min(DRAFTS_ON_A_CPU, room) // beam))
-        two = posts >= BATCHES_FOR_LANES * size and 2 * size * beam <= room and torch.get_num_threads() % 2 == 0
-        return size, 2 if two else 1
+            return size(DRAFTS_ON_A_GPU), 1
+        copies = 2 if steering.relevance else 1  # it keeps the model's own logits beside the shaped ones
+        room = LOGITS_ON_A_CPU // (copies * len(self.responder.reply_words))  # in drafts
+        alone, beside = (size(min(DRAFTS_ON_A_CPU, room // lanes)) for lanes in (1, 2))
+        two = posts >= BATCHES_FOR_LANES * beside and 2 * steering.beam <= room and torch.get_num_threads() % 2 == 0
+        return (beside, 2) if two else (alone, 1)
