@@ -44,8 +44,7 @@ class ReplyModule(pl.LightningModule):
 
     def train_dataloader(self) -> DataLoader:
         steps = RemainingSteps(self.batches, self.progress.step, self.plan.steps, self.global_rank, self.ranks)
-        on_gpu = self.device.type == "cuda"  # there the host builds the next batch meanwhile
-        return DataLoader(steps, batch_size=None, num_workers=int(on_gpu), pin_memory=on_gpu)
+        return DataLoader(steps, batch_size=None, pin_memory=self.device.type == "cuda")
 
     @property
     def ranks(self) -> int:
@@ -61,7 +60,9 @@ class ReplyModule(pl.LightningModule):
         self.trainer.optimizers[0].zero_grad()  # before the forward pass, so old and new gradients never coexist
         seed = hash((self.batches.seed, step, self.global_rank))  # so checkpoints need no random state
         # `torch.manual_seed` records a stack trace for each kind of accelerator that is not in use, which is slow.
-        (torch.default_generator if self.device.type == "cpu" else torch).manual_seed(seed)
+        torch.default_generator.manual_seed(seed)
+        if self.device.type == "cuda":
+            torch.cuda.manual_seed(seed)
 
     def training_step(self, share: tuple[Batch, int], batch_idx: int) -> dict[str, Tensor]:
         nats = self.model.loss(share[0])
