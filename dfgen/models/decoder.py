@@ -25,7 +25,6 @@ class Decoder(nn.Module):
     def start(self, memory: Tensor, present: Tensor, hidden: Tensor) -> DecoderState:
         padding = torch.zeros_like(present, dtype=memory.dtype).masked_fill_(~present, -torch.inf)
         keys = self.keys(memory)
-        memory = memory.to(keys.dtype)  # under autocast, cuDNN's GRU need not give the type of the products
         return {"memory": reused(memory), "keys": reused(keys), "padding": padding[:, None], "hidden": hidden}
 
     def attention(self, state: DecoderState) -> Tensor:

@@ -90,7 +90,9 @@ class GRU(Packing, nn.GRU):
     def states(self, inputs: Tensor) -> Tensor:
         """(T, B, H), starting from zeros."""
         if not inputs.is_cpu:
-            return self(inputs)[0]
+            # Under any autocast cuDNN's GRU takes float16, in which gradients this small lose their digits.
+            with torch.autocast("cuda", enabled=False):
+                return self(inputs.float())[0].to(inputs.dtype)
         if not is_replying(inputs):
             return UnrolledGRU.apply(inputs, *(weight.to(inputs.dtype) for weight in self.parameters()))
         steps = self.product("_ih_l0", inputs)(inputs)
