@@ -46,8 +46,8 @@ def parser() -> argparse.ArgumentParser:
     latency.add_argument("--model-dir", type=path, required=True)
     latency.add_argument("--posts", dest="posts_file", type=path, help="a post a line (default: English small talk)")
 
-    gpu = parts.add_parser("gpu", help="CUDA's losses against the CPU's, and an epoch of 1.1M pairs")
-    gpu.add_argument("--only", choices=["check", "epoch"])
+    gpu = parts.add_parser("gpu", help="CUDA's losses against the CPU's, an epoch of 1.1M pairs, and replying")
+    gpu.add_argument("--only", choices=["check", "speed"])
 
     ablation = parts.add_parser("ablation", help="control and guards, from the published recipe to ours")
     ablation.add_argument("--data", type=path, required=True, help="a corpus with emotion labels")

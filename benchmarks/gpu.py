@@ -1,77 +1,91 @@
-"""The CUDA path: its losses against the CPU's, and the time of an epoch as large as EC's."""
+"""The CUDA path: its losses against the CPU's, the time of an epoch as large as EC's, and the speed of replying."""
 
+from functools import partial
 from pathlib import Path
+from statistics import median
+from timeit import repeat
 
 import torch
 
+import dfgen
 from benchmarks import corpus, ours
 from benchmarks.command import BenchmarkError
 from benchmarks.table import print_table
-from benchmarks.workload import TRAIN_PAIRS
+from benchmarks.workload import DECODE_WORDS, TRAIN_PAIRS
+from dfgen import catalog
 
 CHECKED_STEPS = 12
-TOLERANCE = 1e-3  # relative, between fp32 losses
+TOLERANCES = {"32": 1e-3, "bf16-mixed": 1e-2}  # relative, from the CPU's float32
 EC_PAIRS = 1_100_000
+TIMED_POSTS = {1: 8192, 10: 2048}  # by beam
 
 
 def run(work: Path, only: str | None) -> None:
     if not torch.cuda.is_available():
-        print("\nNo CUDA device, so the GPU is unmeasured.")
-        return
+        raise BenchmarkError("torch finds no CUDA device")
     print(f"GPU: {torch.cuda.get_device_name()}, CUDA {torch.version.cuda}.")
-    if only != "epoch":
+    if only != "speed":
         check_losses(work)
     if only != "check":
-        time_epoch(work)
+        time_replies(time_epochs(work))
 
 
 def check_losses(work: Path) -> None:
     data = corpus.write_splits(work / "spaced", corpus.spaced_pairs(TRAIN_PAIRS))
-    cpu, gpu = _losses(data, work, "cpu"), _losses(data, work, "gpu")
-    if not cpu or cpu.keys() != gpu.keys():
-        raise BenchmarkError(f"The CPU's history has steps {list(cpu)} and the GPU's {list(gpu)}")
-    gaps = {step: abs(gpu[step] / cpu[step] - 1) for step in cpu}
+    cpu = _loss(data, work, "cpu", "32")
+    losses = {precision: _loss(data, work, "gpu", precision) for precision in TOLERANCES}
+    gaps = {precision: abs(loss / cpu - 1) for precision, loss in losses.items()}
     print_table(
-        "Training loss in fp32, from the same seed.",
-        ["Step", "CPU", "GPU", "Relative difference"],
-        ([str(step), f"{cpu[step]:.5f}", f"{gpu[step]:.5f}", f"{gap:.1e}"] for step, gap in gaps.items()),
+        f"Training loss over the first {CHECKED_STEPS} steps, from the same seed. The CPU's is {cpu:.5f} in float32.",
+        ["Precision", "GPU", "Relative difference"],
+        ([precision, f"{loss:.5f}", f"{gaps[precision]:.1e}"] for precision, loss in losses.items()),
     )
-    if max(gaps.values()) > TOLERANCE:
-        raise BenchmarkError(f"The GPU's losses differ from the CPU's by more than {TOLERANCE:.1%}")
+    if not all(gaps[precision] <= tolerance for precision, tolerance in TOLERANCES.items()):
+        raise BenchmarkError(f"The GPU's losses differ from the CPU's by more than {TOLERANCES}")
 
 
-def _losses(data: Path, work: Path, accelerator: str) -> dict[int, float]:
+def _loss(data: Path, work: Path, accelerator: str, precision: str) -> float:
     _, metrics = ours.train(
         data,
         work,
         f"trainer.accelerator={accelerator}",
         f"trainer.max_steps={CHECKED_STEPS}",
-        "trainer.precision=32",
-        "model.dropout=0",
+        f"trainer.precision={precision}",
+        "model.dropout=0",  # each device would draw its own masks
         "optimizer.lazy=false",
-        "loss.negatives=null",  # each device would draw its own sample
-        "seed=0",
     )
-    return {entry["step"]: entry["train_loss"] for entry in metrics["history"]}
+    return metrics["history"][-1]["train_loss"]
 
 
-def time_epoch(work: Path) -> None:
+def time_epochs(work: Path) -> Path:
+    """Print the table, and return a model's folder."""
     pairs = corpus.spaced_pairs(EC_PAIRS)
     tokens = sum(len(reply.split()) + 1 for _, reply in pairs)
-    data = corpus.write_splits(work / "ec-sized", pairs)
-    result, metrics = ours.train(data, work, "trainer.accelerator=gpu", "trainer.max_epochs=1")
-    rate = metrics["train_tokens_per_s"]
+    data, rows = corpus.write_splits(work / "ec-sized", pairs), []
+    for name, overrides in {"Exact softmax": ["loss.negatives=null"], "Default": []}.items():
+        result, metrics = ours.train(data, work, "trainer.accelerator=gpu", "trainer.max_epochs=1", *overrides)
+        rate = metrics["train_tokens_per_s"]
+        rows.append([name, f"{rate:,.0f}", f"{tokens / rate:.1f}", f"{result.seconds:.1f}", f"{result.peak_gb:.2f}"])
     print_table(
-        "One epoch at the paper's size. The whole command also prepares the data and evaluates the model.",
-        ["Pairs", "Steps", "Reply tokens/s", "Epoch at that rate, s", "Whole command, s", "Peak host memory, GB"],
-        [
-            [
-                f"{EC_PAIRS:,}",
-                f"{metrics['steps']:,}",
-                f"{rate:,.0f}",
-                f"{tokens / rate:.1f}",
-                f"{result.seconds:.1f}",
-                f"{result.peak_gb:.2f}",
-            ]
-        ],
+        f"An epoch of {EC_PAIRS:,} pairs. The whole command also prepares them, saves checkpoints and evaluates.",
+        ["Training", "Reply tokens/s", "Epoch at that rate, s", "Whole command, s", "Peak host memory, GB"],
+        rows,
+    )
+    return Path(metrics["model_dir"])
+
+
+def time_replies(model_dir: Path) -> None:
+    bot = dfgen.load(model_dir, "cuda")
+
+    def rate(beam: int, settings: dict[str, object]) -> str:
+        posts = [post for post, _ in corpus.spaced_pairs(TIMED_POSTS[beam], seed=3)]
+        fixed = {"beam": beam, "min_words": DECODE_WORDS, "max_words": DECODE_WORDS}
+        seconds = repeat(partial(bot.reply, posts, 0.5, **settings | fixed), "gc.enable()", repeat=3, number=1)
+        return f"{len(posts) / median(seconds):,.0f}"
+
+    kinds = {"`decode=plain`": catalog.preset("decode", "plain"), "With band and guidance": {}}
+    print_table(
+        f"Replies of {DECODE_WORDS} words a second, through `bot.reply`: the median of three runs.",
+        ["Decoding", "Greedy", "Beam 10"],
+        ([name, *(rate(beam, settings) for beam in TIMED_POSTS)] for name, settings in kinds.items()),
     )
